@@ -1,0 +1,1 @@
+"""Checked arrays, label codes, threads, and the summaries that metrics are formulas over."""
