@@ -1,0 +1,1 @@
+"""Benchmarks of fasteval beside scikit-learn and its peers: ``python -m benchmarks --help``."""

@@ -1,0 +1,62 @@
+"""Seeded inputs, and the containers that users keep them in."""
+
+import numpy as np
+
+
+def labels(rows, classes=2, accuracy=0.8, shares=None):
+    """True and predicted int64 labels."""
+    rng = np.random.default_rng(0)
+    y_true = rng.choice(classes, rows, p=shares)
+    return y_true, np.where(
+        rng.random(rows) < accuracy, y_true, rng.choice(classes, rows, p=shares)
+    )
+
+
+def scores(rows, positives=0.5):
+    """Binary int64 labels, and float64 probabilities that rank them fairly well."""
+    rng = np.random.default_rng(0)
+    y_true = (rng.random(rows) < positives).astype(np.int64)
+    y_true[:2] = 0, 1
+    return y_true, 1 / (1 + np.exp(0.5 - y_true - rng.normal(size=rows)))
+
+
+def weights(rows):
+    return np.random.default_rng(1).uniform(0.5, 2, rows)
+
+
+def words(codes):
+    return np.array([f"class {code}" for code in range(codes.max() + 1)])[codes]
+
+
+def _pandas(values, dtype=None):
+    import pandas as pd
+
+    return pd.Series(values, dtype=dtype)
+
+
+def _polars(values):
+    import polars as pl
+
+    return pl.Series(values)
+
+
+def _arrow(values):
+    import pyarrow as pa
+
+    return pa.chunked_array(np.array_split(values, 4))
+
+
+CONTAINERS = {
+    "list": lambda values: values.tolist(),
+    "strided": lambda values: np.stack([values, values], axis=-1)[..., 0],
+    "pandas": _pandas,
+    "pandas nullable": lambda values: _pandas(values).convert_dtypes(
+        convert_integer=values.dtype.kind != "f"
+    ),
+    "pandas Arrow": lambda values: _pandas(values).convert_dtypes(
+        convert_integer=values.dtype.kind != "f", dtype_backend="pyarrow"
+    ),
+    "Polars": _polars,
+    "Arrow": _arrow,
+}
+LABEL_CONTAINERS = {**CONTAINERS, "pandas categorical": lambda values: _pandas(values, "category")}

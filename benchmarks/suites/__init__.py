@@ -1,0 +1,1 @@
+"""One module a family of features, each with a ``cases()`` function."""

@@ -1,0 +1,156 @@
+"""Array-likes to checked NumPy arrays that the kernels can read."""
+
+import math
+import sys
+from collections.abc import Sequence, Sized
+from numbers import Number
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._kernels.lists import uniform_array
+from .errors import invalid_parameter, missing_values
+
+Array: TypeAlias = NDArray[Any]
+
+
+def is_sparse(values: object) -> bool:
+    sparse: Any = sys.modules.get("scipy.sparse")
+    return hasattr(sparse, "issparse") and sparse.issparse(values)
+
+
+def is_missing(value: object) -> bool:
+    """None, or a value that does not equal itself: NaN, NaT, a masked entry, pandas' NA."""
+    equal = value == value
+    return value is None or not (equal is True or equal is np.True_)
+
+
+def as_array(values: Any, name: str) -> Array:
+    """A native, aligned array of any dtype, stride and shape; a view of ``values`` if possible."""
+    if type(values) is not np.ndarray:
+        values = _convert(values, name)
+    if not values.ndim:
+        raise invalid_parameter(name, "an array-like", values.item())
+    if values.dtype.isnative and values.flags.aligned:
+        return values
+    return values.astype(values.dtype.newbyteorder("="))
+
+
+def _convert(values: Any, name: str) -> Array:
+    kind = type(values)
+    if kind is list or kind is tuple:
+        return _from_sequence(values, name)
+    if isinstance(values, np.ndarray):
+        if hasattr(values, "mask") and np.ma.is_masked(values):
+            raise ValueError(f"{name} has masked entries; drop or fill those rows first.")
+        return np.asarray(values)
+    if hasattr(kind, "requires_grad"):  # a torch tensor
+        values = values.detach()
+        values = values.float() if str(values.dtype) == "torch.bfloat16" else values
+    if hasattr(kind, "null_count") and hasattr(kind, "type") and values.null_count:  # Arrow
+        raise missing_values(name)
+    if hasattr(kind, "__array__"):
+        return np.asarray(values.__array__())
+    if is_sparse(values):
+        raise invalid_parameter(name, "a dense array-like (call toarray())", values)
+    if isinstance(values, Sequence) and not isinstance(values, str | bytes):
+        return _from_sequence(values, name)
+    if hasattr(values, "__array_interface__") or hasattr(values, "__array__"):
+        return np.asarray(values)
+    raise invalid_parameter(name, "an array-like", values)
+
+
+def _from_sequence(values: Sequence[Any], name: str) -> Array:
+    items = values if type(values) is list else list(values)
+    array = uniform_array(items)
+    if array is not None:
+        return array
+    if items and isinstance(items[0], str):
+        return np.fromiter(items, object, len(items))
+    try:
+        array = np.asarray(items)
+    except ValueError as error:
+        raise ValueError(f"{name} has rows of unequal length.") from error
+    # NumPy turns numbers among strings into text, and rounds large integers among floats.
+    if array.dtype.kind == "U" or (array.dtype == float and (abs(array) >= 2**53).any()):
+        return np.array(items, object)
+    return array
+
+
+def as_numbers(values: Any, name: str) -> Array:
+    """An array of bools, integers or floats, in the dtype it came in. It may still hold NaN."""
+    array = as_array(values, name)
+    kind = array.dtype.kind
+    if kind in "fiub":
+        return array
+    if kind == "O":
+        return _from_objects(array, name)
+    if np.can_cast(array.dtype, np.float32):  # bfloat16 and its kin
+        return array.astype(np.float32)
+    raise ValueError(f"{name} must hold real numbers, got values of type {array.dtype}.")
+
+
+def _from_objects(array: Array, name: str) -> Array:
+    items = array.ravel().tolist()
+    numbers = uniform_array(items)
+    if numbers is None or numbers.ndim != 1:
+        for item in items:
+            if not isinstance(item, Number | np.bool_) or isinstance(item, complex):
+                if not isinstance(item, Sized) and is_missing(item):
+                    raise missing_values(name)
+                raise ValueError(f"{name} must hold real numbers, got {item!r}.")
+        numbers = np.array(items)
+    return (numbers.astype(float) if numbers.dtype == object else numbers).reshape(array.shape)
+
+
+def as_vector(array: Array, name: str) -> Array:
+    """The array itself if it is 1-D, or its only column."""
+    if array.ndim == 1:
+        return array
+    if array.ndim == 2 and array.shape[1] == 1:
+        return array[:, 0]
+    raise ValueError(f"{name} must be 1-D or a single column, got shape {array.shape}.")
+
+
+def check_lengths(**arrays: Sized | None) -> int:
+    """The number of rows that the named arrays share, which must not be zero."""
+    lengths = {len(array) for array in arrays.values() if array is not None}
+    if len(lengths) > 1:
+        found = ", ".join(f"{name} has {len(a)}" for name, a in arrays.items() if a is not None)
+        raise ValueError(f"Found inconsistent numbers of samples: {found}.")
+    if 0 in lengths:
+        raise ValueError(f"{next(iter(arrays))} is empty; at least one sample is needed.")
+    return lengths.pop()
+
+
+def as_weights(sample_weight: Any, n_rows: int) -> Array | None:
+    """One number a row, or None. Give their sum to ``check_weight_total`` once it is known."""
+    if sample_weight is None:
+        return None
+    weights = as_numbers(sample_weight, "sample_weight")
+    if weights.shape != (n_rows,):
+        raise ValueError(
+            f"sample_weight must be 1-D with one weight for each of the {n_rows} samples, "
+            f"got shape {weights.shape}."
+        )
+    return weights
+
+
+def require_finite(array: Array, name: str) -> None:
+    """Name the fault, if there is one, after a kernel has met a value that is not finite."""
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        if np.isnan(array).any():
+            raise missing_values(name)
+        raise ValueError(f"{name} contains infinity.")
+
+
+def check_weight_total(total: float, weights: Array | None) -> None:
+    """Refuse weights that are not finite or are all zero, which their total gives away."""
+    if weights is None or (total and math.isfinite(total)):
+        return
+    require_finite(weights, "sample_weight")
+    if total:
+        raise ValueError("sample_weight is too large: its sum overflows. Scale the weights down.")
+    if not weights.any():
+        raise ValueError("sample_weight must contain at least one non-zero number.")

@@ -1,0 +1,165 @@
+"""Labels of any type to integer codes, without sorting the rows."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .._kernels import arrow, hashing
+from .._kernels import labels as kernel
+from . import threads
+from .arrays import Array, as_array, as_vector
+from .classes import label_positions, sort_classes, unite_classes
+from .errors import missing_values
+
+_DIRECT_LIMIT = (
+    1 << 26
+)  # labels up to here may index a table, if there are rows enough to pay for it
+
+
+@dataclass(frozen=True, slots=True)
+class Coded:
+    """Labels as ``classes[codes]``, with the classes sorted and the codes uint8 or int32.
+
+    Every class occurs, unless rows have since been selected.
+    """
+
+    codes: Array
+    classes: Array
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: slice | Array) -> "Coded":
+        return Coded(self.codes[rows], self.classes)
+
+    def recoded(self, classes: Array) -> Array:
+        """Each row's position in ``classes``, which must include ours."""
+        return translate(self.codes, label_positions(classes, self.classes))
+
+
+Labels: TypeAlias = Array | Coded
+
+
+def as_labels(values: Any, name: str) -> Labels:
+    """An array of any shape or, for categorical and Arrow text columns, their codes."""
+    if type(values) is np.ndarray or type(values) is list:
+        return as_array(values, name)
+    if isinstance(values, Coded):
+        return values
+    pandas, pyarrow = sys.modules.get("pandas"), sys.modules.get("pyarrow")
+    if pandas and isinstance(
+        values, pandas.Series | pandas.Index | pandas.api.extensions.ExtensionArray
+    ):
+        dtype = values.dtype
+        if isinstance(dtype, pandas.CategoricalDtype):
+            categorical = getattr(values, "array", values)
+            categories = as_array(dtype.categories, name)
+            return _from_dictionaries([(categorical.codes, categories)], name)
+        if getattr(dtype, "storage", None) != "pyarrow":
+            return as_array(values, name)
+        values = getattr(values, "array", values).__arrow_array__()
+    if pyarrow and isinstance(values, pyarrow.Array):
+        values = pyarrow.chunked_array([values])
+    if hasattr(type(values), "__arrow_c_stream__") and not hasattr(type(values), "columns"):
+        chunks = arrow.number_text(values.__arrow_c_stream__())
+        if chunks:
+            return _from_dictionaries(chunks, name)
+    return as_array(values, name)
+
+
+def encode(values: Any, name: str) -> Coded:
+    """Code a column of labels in any container. Missing values and mixed types are refused."""
+    labels = as_labels(values, name)
+    if isinstance(labels, Coded):
+        return labels
+    labels = as_vector(labels, name)
+    coded = _encode_small_numbers(labels) if labels.dtype.kind in "biuf" else None
+    return _encode_by_hashing(labels, name) if coded is None else coded
+
+
+def encode_together(
+    first: Coded, second: Coded, names: Sequence[str]
+) -> tuple[Array, Array, Array]:
+    """The classes of either column, and the codes of each among them."""
+    classes = unite_classes([first.classes, second.classes], names)
+    return classes, first.recoded(classes), second.recoded(classes)
+
+
+def translate(codes: Array, lookup: Array) -> Array:
+    """``lookup[codes]`` as uint8 or int32, without widening the codes on the way."""
+    if lookup.tobytes() == np.arange(len(lookup)).tobytes():
+        return codes.astype(np.uint8 if len(lookup) <= 256 else np.int32, copy=False)
+    narrow = lookup[lookup.argmin()] >= 0 and lookup[lookup.argmax()] < 256
+    out = np.empty(len(codes), np.uint8 if narrow else np.int32)
+    table = lookup.astype(np.int32)
+    threads.map_chunks(lambda rows, part: kernel.translate(rows, table, part), codes, out)
+    return out
+
+
+def _encode_small_numbers(labels: Array) -> Coded | None:
+    seen = np.zeros(min(4 * len(labels) + 256, _DIRECT_LIMIT), np.uint8)
+    low_bytes = np.empty(len(labels), np.uint8)
+    bits = 0
+    for found in threads.map_chunks(
+        lambda rows, out: kernel.survey(rows, seen, out), labels, low_bytes
+    ):
+        bits |= found
+    if bits >= len(seen):
+        return None
+    present = kernel.marked(seen, bits + 1)
+    classes = present.astype(labels.dtype)
+    if bits < 256 and (not len(present) or present[-1] < len(present)):
+        return Coded(low_bytes, classes)
+    lookup = np.zeros(present[-1] + 1, np.intp)
+    lookup[present] = np.arange(len(present))
+    return Coded(translate(low_bytes if bits < 256 else labels, lookup), classes)
+
+
+def _encode_by_hashing(labels: Array, name: str) -> Coded:
+    if labels.dtype.hasobject:
+        return _join([_number(labels, name)], name)
+    share = -(-len(labels) // threads.thread_count()) if len(labels) > threads.CHUNK_ROWS else 0
+    return _join(threads.map_chunks(partial(_number, name=name), labels, min_rows=share), name)
+
+
+def _number(labels: Array, name: str) -> tuple[Array, Array]:
+    if not labels.dtype.hasobject:
+        return hashing.number_records(labels)
+    try:
+        return hashing.number_objects(labels.tolist())
+    except TypeError as error:
+        raise ValueError(f"{name} must hold one label a row, not sequences: {error}.") from error
+
+
+def _from_dictionaries(chunks: Sequence[tuple[Array, Array]], name: str) -> Coded:
+    """Join chunks of indices into dictionaries, which may hold entries that no row uses."""
+    parts = []
+    for indices, entries in chunks:
+        used = encode(indices, name)
+        if len(indices) and used.classes[0] < 0:
+            raise missing_values(name)
+        parts.append((used.codes, entries[used.classes]))
+    return _join(parts, name)
+
+
+def _join(parts: Sequence[tuple[Array, Array]], name: str) -> Coded:
+    """Join runs of rows, each with codes into its own distinct values."""
+    if len(parts) == 1:
+        [(codes, distinct)] = parts
+        classes, ranks = sort_classes(distinct, name)
+        return Coded(translate(codes, ranks), classes)
+    numbers, distinct = _number(np.concatenate([values for _, values in parts]), name)
+    classes, ranks = sort_classes(distinct, name)
+    out = np.empty(
+        sum(len(codes) for codes, _ in parts), np.uint8 if len(classes) <= 256 else np.int32
+    )
+    lookups = np.split(ranks[numbers].astype(np.int32), np.cumsum([len(v) for _, v in parts]))
+    places = np.split(out, np.cumsum([len(codes) for codes, _ in parts]))
+    threads.map_tasks(
+        lambda i: kernel.translate(parts[i][0], lookups[i], places[i]), range(len(parts))
+    )
+    return Coded(out, classes)

@@ -1,0 +1,120 @@
+"""One small pool of threads that drives the kernels."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar, copy_context
+from functools import partial
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CHUNK_ROWS = 1 << 18  # below this, waking a thread costs more than the lightest kernels gain
+MAX_CHUNKS = 64  # bounds the memory that the chunks' results hold
+
+_inside_task = ContextVar("inside_task", default=False)
+
+
+def thread_count() -> int:
+    """How many threads one call may use, its own included."""
+    if _inside_task.get():
+        return 1
+    for variable in ("FASTEVAL_NUM_THREADS", "OMP_NUM_THREADS"):
+        setting = os.environ.get(variable, "").partition(",")[0].strip()
+        if setting.isdecimal() and int(setting):
+            return int(setting)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._offers: SimpleQueue[tuple[threading.Lock, list[Callable[[], None]]]] = SimpleQueue()
+        self._size = 0
+
+    def share(self, work: Callable[[], None], helpers: int) -> None:
+        """Run ``work`` here, and on each of ``helpers`` threads that wakes in time."""
+        self._grow(helpers)
+        offers = [(threading.Lock(), [partial(copy_context().run, work)]) for _ in range(helpers)]
+        for ticket, job in offers:
+            self._offers.put((ticket, job))  # type: ignore[arg-type]
+        try:
+            copy_context().run(work)
+        finally:
+            for ticket, job in offers:
+                with ticket:  # waits for a helper at work, and leaves a late one nothing to do
+                    job.clear()
+
+    def _grow(self, size: int) -> None:
+        while self._size < size:
+            try:
+                threading.Thread(target=self._serve, name="fasteval", daemon=True).start()
+            except RuntimeError:  # no more threads are to be had; the caller does their share
+                return
+            self._size += 1
+
+    def _serve(self) -> None:
+        while True:
+            ticket, job = self._offers.get()
+            with ticket:
+                if job:
+                    job.pop()()
+
+
+_pool = _Pool()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.reset)
+
+
+def map_tasks(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """``[function(item) for item in items]`` on the pool. The earliest item's error is raised."""
+    tasks = deque(enumerate(items))
+    helpers = min(thread_count(), len(tasks)) - 1 if len(tasks) > 1 else 0
+    if not helpers:
+        return [function(item) for _, item in tasks]
+    results: list[Any] = [None] * len(tasks)
+    errors: dict[int, BaseException] = {}
+
+    def work() -> None:
+        _inside_task.set(True)
+        while not errors:
+            try:
+                index, item = tasks.popleft()
+            except IndexError:
+                return
+            try:
+                results[index] = function(item)
+            except BaseException as error:
+                errors[index if isinstance(error, Exception) else -1] = error  # Ctrl-C comes first
+
+    _pool.share(work, helpers)
+    if errors:
+        raise errors.pop(min(errors))
+    return results
+
+
+def chunk_slices(n_rows: int, min_rows: int = 0) -> list[slice]:
+    """Near-equal slices of the rows. They never depend on the thread count, so no result does."""
+    count = max(1, min(-(-n_rows // max(CHUNK_ROWS, min_rows)), MAX_CHUNKS))
+    return [slice(n_rows * i // count, n_rows * (i + 1) // count) for i in range(count)]
+
+
+def map_chunks(function: Callable[..., Result], *arrays: Any, min_rows: int = 0) -> list[Result]:
+    """Call ``function`` on each chunk of rows of the arrays. An array may be None, bar the first.
+
+    Pass ``min_rows`` when a chunk's result is large, to get fewer and longer chunks.
+    """
+    n_rows = len(arrays[0])
+    if n_rows <= CHUNK_ROWS:
+        return [function(*arrays)]
+    return map_tasks(
+        lambda rows: function(*[None if array is None else array[rows] for array in arrays]),
+        chunk_slices(n_rows, min_rows),
+    )

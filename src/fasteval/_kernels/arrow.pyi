@@ -1,0 +1,4 @@
+import numpy as np
+from numpy.typing import NDArray
+
+def number_text(capsule: object) -> list[tuple[NDArray[np.int32], NDArray[np.object_]]] | None: ...

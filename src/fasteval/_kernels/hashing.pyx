@@ -1,0 +1,172 @@
+"""Number the distinct values of an array in order of first appearance, by hashing."""
+
+cimport cython
+cimport numpy as cnp
+from cpython.ref cimport PyObject
+from libc.stdint cimport uint8_t, uint32_t, uintptr_t
+from libc.stdlib cimport calloc, free, realloc
+from libc.string cimport memcpy
+
+from .columns cimport INT32, output
+
+import numpy as np
+
+cnp.import_array()
+
+cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15
+cdef enum:
+    FIRST_BITS = 10  # a roomy table keeps a few classes from colliding
+    RECENT_BITS = 8
+
+
+cdef inline uint64_t _mix(uint64_t key) noexcept nogil:
+    return (key ^ (key >> 32)) * GOLDEN
+
+
+cdef inline uint64_t _word(const char* data) noexcept nogil:
+    cdef uint64_t word
+    memcpy(&word, data, 8)
+    return word
+
+
+cdef inline uint64_t _key(const char* data, Py_ssize_t size) noexcept nogil:
+    """A hash of the bytes. Among values of one size up to eight, it is unique."""
+    cdef uint64_t key = 0
+    cdef uint32_t head, tail
+    cdef Py_ssize_t i
+    if size >= 8:
+        for i in range(0, size - 8, 8):
+            key = _mix(key ^ _word(data + i))
+        return key ^ _word(data + size - 8)
+    if size >= 4:
+        memcpy(&head, data, 4)
+        memcpy(&tail, data + size - 4, 4)
+        return <uint64_t>head << 32 | tail
+    if size:
+        return <uint8_t>data[0] << 16 | <uint8_t>data[size >> 1] << 8 | <uint8_t>data[size - 1]
+    return 0
+
+
+cdef inline bint _same(const Entry* entry, const char* data, Py_ssize_t size) noexcept nogil:
+    """Whether two values with the same key are equal. The key vouches for the last word."""
+    cdef uint64_t difference = 0
+    cdef Py_ssize_t i
+    if entry.size != size:
+        return False
+    for i in range(0, size - 8, 8):
+        difference |= _word(entry.data + i) ^ _word(data + i)
+    return difference == 0
+
+
+@cython.final
+cdef class Dictionary:
+    """An open-addressed table from byte strings to codes, at most half full."""
+
+    def __cinit__(self):
+        self.shift = 64 - FIRST_BITS + 1
+        self._grow()
+
+    def __dealloc__(self):
+        free(self.slots)
+        free(self.entries)
+
+    cdef int _grow(self) except -1 nogil:
+        cdef size_t size = <size_t>1 << (65 - self.shift), i, place
+        cdef Entry* entries = <Entry*>realloc(self.entries, size // 2 * sizeof(Entry))
+        cdef Slot* slots = <Slot*>calloc(size, sizeof(Slot)) if self.shift > 33 else NULL
+        if entries:
+            self.entries = entries
+        if not entries or not slots:
+            free(slots)
+            raise MemoryError("too many distinct labels to hold")
+        self.shift -= 1
+        for i in range(size // 2 if self.slots else 0):
+            if self.slots[i].number:
+                place = _mix(self.slots[i].key) >> self.shift
+                while slots[place].number:
+                    place = (place + 1) & (size - 1)
+                slots[place] = self.slots[i]
+        free(self.slots)
+        self.slots = slots
+        return 0
+
+    cdef int32_t _add(self, uint64_t key, const char* data, Py_ssize_t size) except -1 nogil:
+        if <uint64_t>self.count == <uint64_t>1 << (63 - self.shift):
+            self._grow()
+        cdef uint64_t place = _mix(key) >> self.shift
+        while self.slots[place].number:
+            place = (place + 1) & (<uint64_t>-1 >> self.shift)
+        self.entries[self.count] = Entry(data, size)
+        self.count += 1
+        self.slots[place] = Slot(key, self.count)
+        return self.count - 1
+
+    cdef int32_t code(self, const char* data, Py_ssize_t size) except -1 nogil:
+        return _code(self, data, size, False)
+
+
+cdef inline int32_t _code(
+    Dictionary table, const char* data, Py_ssize_t size, bint one_size
+) except -1 nogil:
+    cdef uint64_t key = _key(data, size), place = _mix(key) >> table.shift
+    cdef int32_t number
+    while True:
+        number = table.slots[place].number
+        if not number:
+            return table._add(key, data, size)
+        if table.slots[place].key == key and (
+            (one_size and size <= 8) or _same(&table.entries[number - 1], data, size)
+        ):
+            return number - 1
+        place = (place + 1) & (<uint64_t>-1 >> table.shift)
+
+
+cdef inline int _code_rows(
+    Dictionary table, const char* data, Py_ssize_t stride, Py_ssize_t size, Py_ssize_t n,
+    int32_t* out,
+) except -1 nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        out[i] = _code(table, data + i * stride, size, True)
+    return 0
+
+
+def number_records(cnp.ndarray values not None):
+    """The code of each row, and the distinct values. Rows are equal if their bytes are."""
+    if cnp.PyArray_NDIM(values) != 1 or values.dtype.hasobject:
+        raise ValueError("expected a vector of fixed-size values")
+    cdef Py_ssize_t n = len(values), size = cnp.PyArray_ITEMSIZE(values), i
+    cdef Py_ssize_t stride = cnp.PyArray_STRIDE(values, 0)
+    cdef const char* data = cnp.PyArray_BYTES(values)
+    cdef Dictionary table = Dictionary()
+    codes = np.empty(n, np.int32)
+    cdef int32_t* out = <int32_t*>output(codes, n, INT32)
+    with nogil:
+        if size == 8:
+            _code_rows(table, data, stride, 8, n, out)
+        else:
+            _code_rows(table, data, stride, size, n, out)
+    cdef cnp.ndarray distinct = np.zeros(table.count, values.dtype)
+    for i in range(table.count):
+        memcpy(cnp.PyArray_BYTES(distinct) + i * size, table.entries[i].data, size)
+    return codes, distinct
+
+
+def number_objects(list values not None):
+    """The code of each item, and the distinct items. Items are equal as a dict's keys are."""
+    # Labels are mostly a few objects many times over: their addresses spare most dict look-ups.
+    cdef list recent = [values] * (1 << RECENT_BITS)
+    cdef int32_t[1 << RECENT_BITS] recent_codes
+    cdef Py_ssize_t n = len(values), i, place
+    cdef dict numbers = {}
+    codes = np.empty(n, np.int32)
+    cdef int32_t* out = <int32_t*>output(codes, n, INT32)
+    for i in range(n):
+        with cython.boundscheck(True):  # hashing runs Python code, which may shorten the list
+            item = values[i]
+        place = (<uintptr_t><PyObject*>item * GOLDEN) >> (64 - RECENT_BITS)
+        if recent[place] is not item or item is values:
+            recent_codes[place] = numbers.setdefault(item, len(numbers))
+            recent[place] = item
+        out[i] = recent_codes[place]
+    return codes, np.fromiter(numbers, object, len(numbers))
