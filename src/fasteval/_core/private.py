@@ -7,6 +7,19 @@ _HOMES = {
     "InvalidParameterError": "sklearn.utils._param_validation",
 }
 
+# Through these a user's subclass changes how one of scikit-learn's splitters works.
+SPLITTER_HOOKS = frozenset(
+    ["_iter_test_indices", "_iter_test_masks", "_iter_indices", "_make_test_folds", "_find_best_fold"]
+)
+
+
+def bit_generator(random_state: Any) -> Any:
+    return random_state._bit_generator
+
+
+def default_test_size(shuffle_splitter: Any) -> float:
+    return shuffle_splitter._default_test_size
+
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:

@@ -1,0 +1,13 @@
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from typing_extensions import disjoint_base
+
+def lightest_folds(sizes: NDArray[np.int64], n_folds: int) -> NDArray[np.int64]: ...
+
+@disjoint_base
+class ClassBalance:
+    def __new__(cls, classes: NDArray[Any], sizes: NDArray[np.int64], n_folds: int) -> Self: ...
+    def unevenness(self) -> NDArray[np.float64]: ...
+    def place(self, order: NDArray[Any]) -> NDArray[np.int64]: ...

@@ -1,0 +1,13 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+def list_rows(
+    flags: NDArray[np.bool_], wanted: bool, first: int, out: NDArray[np.int64]
+) -> None: ...
+def row_range(start: int, stop: int) -> NDArray[np.int64]: ...
+def hold_out(
+    n_rows: int, starts: tuple[int, ...], length: int
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]: ...
+def gather(source: NDArray[Any], indices: NDArray[np.int64], out: NDArray[Any]) -> None: ...

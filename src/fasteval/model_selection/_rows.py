@@ -1,0 +1,99 @@
+"""Counting and taking rows, by position, in any container."""
+
+from numbers import Integral
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from .._core import threads
+from .._core.arrays import Array, is_sparse
+from .._kernels.rows import gather
+
+_KERNEL_ROWS = 1024  # below this, NumPy's take has finished before the kernel has begun
+
+
+def count_rows(container: Any) -> int:
+    """The number of samples in an array, frame, series, sparse matrix or sequence."""
+    if type(container) is np.ndarray and container.ndim:
+        return len(container)
+    if not callable(getattr(type(container), "fit", None)):  # an ensemble has a length too
+        shape = getattr(container, "shape", None)
+        if shape is not None and len(shape) and isinstance(shape[0], Integral):
+            return int(shape[0])
+        if hasattr(container, "__len__"):
+            return len(container)
+        if shape is None and hasattr(container, "__array__"):
+            return len(np.asarray(container))
+    raise TypeError(f"Expected a sequence or array-like of samples, got {type(container)}.")
+
+
+def count_shared_rows(**containers: Any) -> int:
+    """The number of rows that the named containers have in common. Any but the first may be None."""
+    first, *others = containers.values()
+    n_rows = count_rows(first)
+    for other in others:
+        if other is not None and count_rows(other) != n_rows:
+            found = [f"{name} has {count_rows(c)}" for name, c in containers.items() if c is not None]
+            raise ValueError(f"Found inconsistent numbers of samples: {', '.join(found)}.")
+    return n_rows
+
+
+def as_rows(container: Any) -> Any:
+    """The container in a form whose rows can be taken: sparse as CSR, most others as they are."""
+    if is_sparse(container):
+        return container.tocsr()
+    if container is None or hasattr(container, "__getitem__") or hasattr(container, "iloc"):
+        return container
+    return np.array(container)
+
+
+def take_rows(container: Any, indices: Any) -> Any:
+    """A copy of the rows at the given positions, or under a mask, in the same kind of container."""
+    if container is None:
+        return None
+    rows = _as_positions(indices, container)
+    if type(container) is np.ndarray:
+        return _take_from_array(container, rows)
+    if hasattr(container, "iloc"):
+        return container.take(rows, axis=0)
+    if type(container).__module__.startswith("pyarrow."):
+        return container.take(np.where(rows < 0, rows + len(container), rows))
+    if nw.dependencies.is_into_dataframe(container) or nw.dependencies.is_into_series(container):
+        return nw.from_native(container, allow_series=True)[rows].to_native()
+    container = as_rows(container)
+    if hasattr(container, "__array_namespace__") and not isinstance(container, np.ndarray):
+        xp = container.__array_namespace__()
+        return xp.take(container, xp.asarray(rows, device=container.device), axis=0)
+    if hasattr(container, "shape"):
+        return container[rows, ...]
+    return list(map(container.__getitem__, rows.tolist()))
+
+
+def _as_positions(indices: Any, container: Any) -> Array:
+    if isinstance(indices, slice):
+        return np.arange(*indices.indices(count_rows(container)))
+    rows = np.asarray(indices)
+    if rows.ndim == 1 and (rows.dtype.kind in "iu" or not len(rows)):
+        return rows.astype(np.int64, copy=False)
+    if rows.dtype != bool or rows.shape != (count_rows(container),):
+        raise IndexError(
+            "Rows are chosen by a vector of integers or a mask with one flag a row, "
+            f"got {rows.dtype} values of shape {rows.shape}."
+        )
+    return np.flatnonzero(rows)
+
+
+def _take_from_array(array: Array, rows: Array) -> Array:
+    if array.flags.c_contiguous and len(rows) < _KERNEL_ROWS:
+        return array.take(rows, axis=0)
+    if array.dtype.hasobject or not array.size or not array[:1].flags.c_contiguous:
+        return array[rows]
+    rows = np.require(rows, requirements="CA")
+    out = np.empty((len(rows), *array.shape[1:]), array.dtype)
+    pieces = len(threads.chunk_slices(out.size))
+    threads.map_tasks(
+        lambda part: gather(array, rows[part], out[part]),
+        [slice(len(rows) * i // pieces, len(rows) * (i + 1) // pieces) for i in range(pieces)],
+    )
+    return out

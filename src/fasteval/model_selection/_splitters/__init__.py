@@ -1,0 +1,1 @@
+"""scikit-learn's splitters, with the same indices for the same seed."""

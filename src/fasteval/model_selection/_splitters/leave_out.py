@@ -1,0 +1,81 @@
+"""Every way to leave out some rows, or some groups."""
+
+from itertools import combinations
+from math import comb
+from typing import Any
+
+from sklearn import model_selection as sk
+
+from ..._kernels.rows import hold_out
+from .._rows import count_shared_rows
+from .base import Splits, Splitter, encode_column, split_by
+
+
+class LeaveOneOut(Splitter, sk.LeaveOneOut):
+    """Test on each row in turn, and train on all the others.
+
+    >>> [train.tolist() for train, _ in LeaveOneOut().split(range(3))]
+    [[1, 2], [0, 2], [0, 1]]
+    """
+
+    def _splits(self, X: Any, y: Any, groups: Any) -> Splits:
+        return _leave_rows_out(X, y, groups, 1)
+
+
+class LeavePOut(Splitter, sk.LeavePOut):
+    """Test on every set of ``p`` rows: n choose p splits, whose test sets overlap."""
+
+    def _splits(self, X: Any, y: Any, groups: Any) -> Splits:
+        return _leave_rows_out(X, y, groups, self.p)
+
+
+class LeaveOneGroupOut(Splitter, sk.LeaveOneGroupOut):
+    """Test on each group in turn, in sorted order, and train on all the others."""
+
+    _uses_groups = True
+
+    def _splits(self, X: Any, y: Any, groups: Any) -> Splits:
+        return _leave_groups_out(X, y, groups, 1)
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """The number of distinct groups."""
+        return len(encode_column(groups, "groups").classes)
+
+
+class LeavePGroupsOut(Splitter, sk.LeavePGroupsOut):
+    """Test on every set of ``n_groups`` groups, and train on all the others."""
+
+    _uses_groups = True
+
+    def _splits(self, X: Any, y: Any, groups: Any) -> Splits:
+        return _leave_groups_out(X, y, groups, self.n_groups)
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """The number of ways to choose ``n_groups`` of the distinct groups."""
+        return comb(len(encode_column(groups, "groups").classes), self.n_groups)
+
+
+def _check_count(left_out: int, count: int, noun: str) -> None:
+    if not 0 < left_out < count:
+        raise ValueError(
+            f"Cannot leave out {left_out} of {count} {noun}: "
+            "the train set and the test set each need at least one."
+        )
+
+
+def _leave_rows_out(X: Any, y: Any, groups: Any, count: int) -> Splits:
+    n_rows = count_shared_rows(X=X, y=y, groups=groups)
+    _check_count(count, n_rows, "samples")
+    for rows in combinations(range(n_rows), count):
+        yield hold_out(n_rows, rows, 1)
+
+
+def _leave_groups_out(X: Any, y: Any, groups: Any, count: int) -> Splits:
+    count_shared_rows(X=X, y=y, groups=groups)
+    coded = encode_column(groups, "groups")
+    _check_count(count, len(coded.classes), "groups")
+    for first, *others in combinations(range(len(coded.classes)), count):
+        is_test = coded.codes == first
+        for group in others:
+            is_test |= coded.codes == group
+        yield split_by(is_test)
