@@ -9,7 +9,13 @@ _HOMES = {
 
 # Through these a user's subclass changes how one of scikit-learn's splitters works.
 SPLITTER_HOOKS = frozenset(
-    ["_iter_test_indices", "_iter_test_masks", "_iter_indices", "_make_test_folds", "_find_best_fold"]
+    [
+        "_iter_test_indices",
+        "_iter_test_masks",
+        "_iter_indices",
+        "_make_test_folds",
+        "_find_best_fold",
+    ]
 )
 
 

@@ -57,7 +57,8 @@ cdef double _sum_pairwise(const double* values, Py_ssize_t size) noexcept nogil:
             lanes[k] += values[8 * i + k]
     for k in range(4):
         lanes[k] = lanes[2 * k] + lanes[2 * k + 1]
-    return _sum_in_order(values + whole, size - whole, (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]))
+    lanes[0] = (lanes[0] + lanes[1]) + (lanes[2] + lanes[3])
+    return _sum_in_order(values + whole, size - whole, lanes[0])
 
 
 cdef inline double _sum(const double* values, Py_ssize_t size, bint pairwise) noexcept nogil:

@@ -14,15 +14,41 @@ from sklearn.model_selection import (
     ValidationCurveDisplay,
 )
 
+from ._splitters.choice import check_cv
+from ._splitters.fixed import PredefinedSplit, TimeSeriesSplit
+from ._splitters.grouped import GroupKFold, StratifiedGroupKFold
+from ._splitters.holdout import train_test_split, train_val_test_split
+from ._splitters.kfold import KFold, RepeatedKFold, RepeatedStratifiedKFold, StratifiedKFold
+from ._splitters.leave_out import LeaveOneGroupOut, LeaveOneOut, LeavePGroupsOut, LeavePOut
+from ._splitters.shuffled import GroupShuffleSplit, ShuffleSplit, StratifiedShuffleSplit
+
 __all__ = [
     "BaseCrossValidator",
     "BaseShuffleSplit",
     "FixedThresholdClassifier",
+    "GroupKFold",
+    "GroupShuffleSplit",
+    "KFold",
     "LearningCurveDisplay",
+    "LeaveOneGroupOut",
+    "LeaveOneOut",
+    "LeavePGroupsOut",
+    "LeavePOut",
     "ParameterGrid",
     "ParameterSampler",
+    "PredefinedSplit",
+    "RepeatedKFold",
+    "RepeatedStratifiedKFold",
+    "ShuffleSplit",
+    "StratifiedGroupKFold",
+    "StratifiedKFold",
+    "StratifiedShuffleSplit",
+    "TimeSeriesSplit",
     "TunedThresholdClassifierCV",
     "ValidationCurveDisplay",
+    "check_cv",
+    "train_test_split",
+    "train_val_test_split",
 ]
 
 

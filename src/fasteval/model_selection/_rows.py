@@ -29,12 +29,14 @@ def count_rows(container: Any) -> int:
 
 
 def count_shared_rows(**containers: Any) -> int:
-    """The number of rows that the named containers have in common. Any but the first may be None."""
+    """The number of rows that the named containers share. Any but the first may be None."""
     first, *others = containers.values()
     n_rows = count_rows(first)
     for other in others:
         if other is not None and count_rows(other) != n_rows:
-            found = [f"{name} has {count_rows(c)}" for name, c in containers.items() if c is not None]
+            found = [
+                f"{name} has {count_rows(c)}" for name, c in containers.items() if c is not None
+            ]
             raise ValueError(f"Found inconsistent numbers of samples: {', '.join(found)}.")
     return n_rows
 

@@ -44,7 +44,7 @@ class Splitter:
 
 class StratifiedSplitter(Splitter):
     def split(self, X: Any, y: Any, groups: Any = None) -> Splits:  # type: ignore[override]
-        """Yield ``(train, test)`` arrays of row positions, with the classes of ``y`` in proportion."""
+        """Yield ``(train, test)`` arrays of row positions, stratified by ``y``."""
         return super().split(X, y, groups)
 
 

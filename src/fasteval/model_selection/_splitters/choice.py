@@ -37,8 +37,8 @@ def check_cv(
     """The splitter that ``cv`` stands for.
 
     A number of folds (None means 5) gives `StratifiedKFold` for a ``classifier`` whose ``y`` is one
-    column of classes, else `KFold`; ``shuffle`` and ``random_state`` apply only to these. A splitter
-    is returned as it is, and an iterable of ``(train, test)`` pairs is wrapped in one.
+    column of classes, else `KFold`; ``shuffle`` and ``random_state`` apply only to these. A
+    splitter is returned as it is, and an iterable of ``(train, test)`` pairs is wrapped in one.
 
     >>> check_cv(3, [0, 1, 0, 1], classifier=True)
     StratifiedKFold(n_splits=3, random_state=None, shuffle=False)

@@ -48,7 +48,9 @@ class StratifiedKFold(StratifiedSplitter, sk.StratifiedKFold):
 
     def _splits(self, X: Any, y: Any, groups: Any) -> Splits:
         labels = encode_column(y, "y")
-        return _stratified_splits(self.random_state, 1, X, labels, groups, self.n_splits, self.shuffle)
+        return _stratified_splits(
+            self.random_state, 1, X, labels, groups, self.n_splits, self.shuffle
+        )
 
 
 class RepeatedKFold(Splitter, sk.RepeatedKFold):
@@ -64,7 +66,9 @@ class RepeatedStratifiedKFold(StratifiedSplitter, sk.RepeatedStratifiedKFold):
 
     def _splits(self, X: Any, y: Any, groups: Any) -> Splits:
         labels, n_folds = encode_column(y, "y"), KFold(**self.cvargs).n_splits
-        return _stratified_splits(self.random_state, self.n_repeats, X, labels, groups, n_folds, True)
+        return _stratified_splits(
+            self.random_state, self.n_repeats, X, labels, groups, n_folds, True
+        )
 
 
 def check_enough(n_folds: int, count: int, noun: str) -> None:

@@ -30,7 +30,7 @@ class ShuffleSplit(Splitter, sk.ShuffleSplit):
 
 
 class StratifiedShuffleSplit(StratifiedSplitter, sk.StratifiedShuffleSplit):
-    """A `ShuffleSplit` in which both sets hold the classes of ``y`` in the proportions of the whole.
+    """A `ShuffleSplit` in which both sets keep the proportions of the classes of ``y``.
 
     If ``y`` has several columns, each distinct row is a class. A class needs at least two rows.
     """
