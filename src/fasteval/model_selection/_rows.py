@@ -91,7 +91,7 @@ def _take_from_array(array: Array, rows: Array) -> Array:
         return array.take(rows, axis=0)
     if array.dtype.hasobject or not array.size or not array[:1].flags.c_contiguous:
         return array[rows]
-    rows = np.require(rows, requirements="CA")
+    rows = np.require(rows, requirements=["C", "A"])
     out = np.empty((len(rows), *array.shape[1:]), array.dtype)
     pieces = len(threads.chunk_slices(out.size))
     threads.map_tasks(
