@@ -1,0 +1,1 @@
+"""Evaluation of many models, by group, on tables and files of any size."""

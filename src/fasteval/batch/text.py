@@ -1,0 +1,47 @@
+"""Values as text for each place they are shown. Users' text stays text in all of them."""
+
+import json
+import math
+import re
+from typing import Any
+
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# A spreadsheet set to another separator starts a new cell after that separator, too.
+_FORMULA_START = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[-+=@＝＋－＠])""")  # noqa: RUF001
+_SIGNED_NUMBER = re.compile(r"[-+][0-9]+(\.[0-9]+)?")
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that would break a line, or steer a terminal."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def label(value: Any) -> str:
+    """A key, name or class in full."""
+    return "(missing)" if value is None else printable(str(value))
+
+
+def rounded(value: Any) -> str:
+    """A measure, to about four digits."""
+    if not isinstance(value, float):
+        return "" if value is None else label(value)
+    if math.isnan(value):
+        return "NaN"
+    return f"{value:.4f}" if value == 0 or 0.001 <= abs(value) < 1e9 else f"{value:.2e}"
+
+
+def csv_cell(value: Any) -> str:
+    if isinstance(value, int | float):
+        return "" if value != value else str(value)
+    text = "" if value is None else str(value)
+    if not _SIGNED_NUMBER.fullmatch(text):
+        text = _FORMULA_START.sub("'", text)
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[,;"\t\r\n]', text) else text
+
+
+def json_value(value: Any) -> str:
+    if type(value) not in (int, float):
+        return json.dumps(value, default=str)
+    if math.isfinite(value):
+        return str(value)
+    return "null" if math.isnan(value) else f'"{json.dumps(value)}"'

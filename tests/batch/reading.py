@@ -1,0 +1,29 @@
+"""What a source holds, as plain lists."""
+
+import numpy as np
+
+from fasteval.batch.sources import missing_rows, open_source, select_rows
+
+
+def as_list(column):
+    missing = missing_rows(column)
+    present = column if missing is None else select_rows(column, ~missing)
+    values = present.to_pylist() if hasattr(present, "to_pylist") else np.asarray(present).tolist()
+    if missing is None:
+        return values
+    remaining = iter(values)
+    return [None if gone else next(remaining) for gone in missing]
+
+
+def read(data, max_rows=1000, **options):
+    columns = {}
+    source = open_source(data, **options)
+    n_rows = 0
+    for batch in source.batches(max_rows):
+        assert 0 < len(batch) <= max_rows
+        n_rows += len(batch)
+        for name, column in batch.columns.items():
+            assert len(column) == len(batch)
+            columns.setdefault(name, []).extend(as_list(column))
+    assert source.n_rows in (None, n_rows)
+    return columns

@@ -1,0 +1,163 @@
+import gzip
+import string
+
+import pytest
+
+from fasteval.batch.sources import open_source, records
+
+from .reading import read
+
+ROLES = {"labels": ["label"], "numbers": ["score"], "keys": ["city"]}
+CLEAN = """\
+id,label,score,city
+1,1,0.9,Oslo
+2,0,0.25,São Paulo
+3,1,0.5,Oslo
+4,1,0.75,São Paulo
+5,1,0.125,Oslo
+"""
+EXPECTED = {
+    "label": [1, 0, 1, 1, 1],
+    "score": [0.9, 0.25, 0.5, 0.75, 0.125],
+    "city": ["Oslo", "São Paulo", "Oslo", "São Paulo", "Oslo"],
+}
+
+
+@pytest.fixture(params=["one block", "small blocks, read twice"])
+def load(request, tmp_path, monkeypatch):
+    small = request.param != "one block"
+    if small:
+        monkeypatch.setattr(records, "BLOCK_BYTES", 64)
+
+    def load(*texts, **roles):
+        paths = [tmp_path / f"{name}.csv" for name in "ab"[: len(texts)]]
+        for path, text in zip(paths, texts, strict=True):
+            path.write_bytes(text.encode() if isinstance(text, str) else text)
+        return read(paths, 4, **(roles or ROLES), spare_bytes=0 if small else 10**6)
+
+    return load
+
+
+def column(*cells):
+    return "id,x\n" + "".join(f"r{row},{cell}\n" for row, cell in enumerate(cells))
+
+
+SAME = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "byte-order mark": "\ufeff"
+    + "".join(line[line.index(",") + 1 :] for line in CLEAN.splitlines(1)),
+    "windows": CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.strip(),
+    "blank rows": "\n" + CLEAN.replace("Oslo\n", "Oslo\n\n  \n,,,\n,\n"),
+    "title": 'Scores, by "label"\n\n' + CLEAN,
+    "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "header case": CLEAN.replace("label,score,city", "LABEL, Score ,City"),
+    "wrapped header": CLEAN.replace("id", '"row\nid"'),
+    "spaces": CLEAN.replace(",", " , "),
+    "quotes": '"' + CLEAN.strip().replace(",", '","').replace("\n", '"\n"') + '"',
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "separate accent": CLEAN.replace("ã", "a\u0303", 1),
+    "whole floats": CLEAN.replace(",1,", ",1.0,", 2),
+    "bools": CLEAN.replace(",1,", ",TRUE,", 2),
+    "exponent": CLEAN.replace("0.25", "2.5E-1").replace(",0,", ",0.0e+00,"),
+}
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_files_as_people_save_them(load, name):
+    assert load(SAME[name]) == EXPECTED
+
+
+REFUSED = {
+    "total": (CLEAN + "Total,4,2.525,\n", "row 7, looks like a total"),
+    "unnamed total": (CLEAN + ",4,2.525,Oslo\n", "row 7, looks like a total"),
+    "total in a later cell": (CLEAN + ",1,0.5,Average\n", "row 7, looks like a total"),
+    "subtotal": (CLEAN.replace("3,1", "Subtotal,1"), "row 4, looks like a total"),
+    "second header": (CLEAN + CLEAN, "row 7, repeats the header"),
+    "case": (CLEAN + "6,1,0.5,oslo\n", r"row 7, column 'city': 'oslo' .* 'Oslo' \(.*row 2,"),
+    "word": (CLEAN.replace("0.75", "high"), "row 5, column 'score': 'high' is not a number"),
+    "after blanks": (CLEAN + "\n \n,,,\n" * 9 + "6,1,5%,Oslo\n", "row 34, column 'score'"),
+    "stray label": (CLEAN.replace("3,1", "3,l"), "row 4, column 'label': 'l' is not a number"),
+    "short row": (CLEAN.replace("3,1,", "3,"), "row 4: the header has 4 cells but this row has 3"),
+    "open quote": (CLEAN.replace("0.5,", '0.5,"'), "quotation mark that is never closed"),
+    "two marks": (CLEAN.replace("0.75", '"1,250"'), "'1,250' has a comma, but .*'0.9' has a point"),
+    "thousands comma": ('label,score,city\n1,"1,250",a\n0,7,a', "'1,250' may have decimals or"),
+    "thousands point": ("label;score;city\n1;1.250;a\n0;7;a", "'1.250' may have decimals or"),
+    "twice": (CLEAN.replace("id,", "label,"), "more than one column named 'label'"),
+    "latin-1": (CLEAN.encode("latin-1"), "row 3, column 'city': the text is not UTF-8"),
+    "utf-16": (CLEAN.encode("utf-16"), "neither Parquet nor UTF-8"),
+    "empty": ("", "is empty"),
+}
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_doubtful_files_name_the_cause(load, name):
+    text, message = REFUSED[name]
+    with pytest.raises(ValueError, match=r"a\.csv.*" + message):
+        load(text)
+
+
+@pytest.mark.parametrize(
+    ("role", "cells", "expected"),
+    [
+        ("keys", ["7"] * 40 + ["007"], ["7"] * 40 + ["007"]),
+        ("keys", [2**63 - 1, 2**63 - 2, 2**64], [str(2**63 - 1), str(2**63 - 2), str(2**64)]),
+        ("keys", [2**53, 2**53 + 1, "", "NA", "3.0"], [2**53, 2**53 + 1, None, None, 3]),
+        ("keys", ["1.1", "1.10"], ["1.1", "1.10"]),
+        ("keys", ["EU", "NA", ""], ["EU", "NA", None]),
+        ("keys", ["true", "FALSE"], [True, False]),
+        ("labels", [1] * 40 + [2.5], [1.0] * 40 + [2.5]),
+        ("labels", ["cat", " cat ", "NA", "None"], ["cat", "cat", None, "None"]),
+        ("labels", [1, 2, "3+", 1, "3+"], ["1", "2", "3+", "1", "3+"]),
+        ("labels", [1, 2, 3], [1, 2, 3]),
+        ("labels", list(string.ascii_letters), list(string.ascii_letters)),
+        (
+            "numbers",
+            [1, "", "n/a", "#DIV/0!", "nan", "\u22122"],
+            [1.0, None, None, None, None, -2.0],
+        ),
+    ],
+)
+def test_types_come_from_every_row(load, role, cells, expected):
+    found = load(column(*cells), **{role: ["x"]})["x"]
+    assert (found, list(map(type, found))) == (expected, list(map(type, expected)))
+
+
+def test_files_share_their_types(load):
+    assert load(column(7, "1.0"), "x,id\n007,r\n", keys=["x"]) == {"x": ["7", "1.0", "007"]}
+    assert load("x;y\n0,5;1\n", column(0.25), numbers=["x"]) == {"x": [0.5, 0.25]}
+
+
+def test_true_and_predicted_labels_share_a_type_and_a_spelling(load):
+    found = load("y,p\n1,1\nother,2\nother,1\n", labels=["y", "p"])
+    assert found == {"y": ["1", "other", "other"], "p": ["1", "2", "1"]}
+    with pytest.raises(ValueError, match="'y' is almost the same as 'Y'"):
+        load("y,p\nY,y\nN,N\n", labels=["y", "p"])
+
+
+def test_total_may_be_a_value(load):
+    text = "word,label\nthe,0\ntotal,1\nis,0\nTotal,1\n"
+    assert load(text, labels=["label"]) == {"label": [0, 1, 0, 1]}
+
+
+def test_a_row_with_only_unread_cells_is_missing_not_blank(load):
+    assert load("x,y\n1,a\n,b\n", numbers=["x"]) == {"x": [1.0, None]}
+
+
+@pytest.mark.parametrize("end", ["", "\n"])
+def test_a_header_alone_has_no_rows(load, end):
+    assert load("label,score,city" + end) == {}
+    assert load("label,score,city" + end, CLEAN) == EXPECTED
+
+
+def test_rows_are_numbered_as_in_a_spreadsheet(tmp_path):
+    path = tmp_path / "t.csv.gz"
+    path.write_bytes(gzip.compress(b'Title\n\nx,y\n1,"a\nb"\n\n \n2,c\n'))
+    [batch] = open_source(path, numbers=["x"]).batches(9)
+    assert [batch.locate(row, "x") for row in (0, 1)] == [
+        f"{path}, row {row}, column 'x'" for row in (4, 7)
+    ]
