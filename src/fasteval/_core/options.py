@@ -45,9 +45,7 @@ def instance_of(*types: type) -> Rule:
     )
 
 
-def _interval(
-    types: Any, noun: str, low: float | None, high: float | None, closed: str
-) -> Rule:
+def _interval(types: Any, noun: str, low: float | None, high: float | None, closed: str) -> Rule:
     start, stop = -math.inf if low is None else low, math.inf if high is None else high
     has_start, has_stop = closed in ("left", "both"), closed in ("right", "both")
     return Rule(
@@ -88,20 +86,22 @@ def checked(**rules: Rule) -> Callable[[Function], Function]:
         data_count = next((i for i, n in enumerate(positional) if n in rules), len(positional))
         ndarray = np.ndarray
 
+        def check_options(options: dict[str, Any]) -> None:
+            for name in options:
+                if name in rules and not rules[name].accepts(options[name]):
+                    raise invalid_parameter(name, rules[name].description, options[name])
+
         @wraps(metric)
         def call(*args: Any, **options: Any) -> Any:
             if options:
-                for name in options:
-                    if name in rules and not rules[name].accepts(options[name]):
-                        rules[name].check(name, options[name])
+                check_options(options)
             if len(args) > data_count:
-                for name, value in zip(positional, args, strict=False):
-                    if name in rules:
-                        rules[name].check(name, value)
+                check_options(dict(zip(positional, args, strict=False)))
             if len(args) < 2 or type(args[0]) is not ndarray or type(args[1]) is not ndarray:
                 return _dispatched(metric, (*args, *options.values()))(*args, **options)
             return metric(*args, **options)
 
+        call.check_options = check_options  # type: ignore[attr-defined]
         return cast(Function, call)
 
     return decorate

@@ -5,6 +5,9 @@ from typing import Any
 
 _HOMES = {
     "InvalidParameterError": "sklearn.utils._param_validation",
+    "_MultimetricScorer": "sklearn.metrics._scorer",
+    "_PassthroughScorer": "sklearn.metrics._scorer",
+    "_Scorer": "sklearn.metrics._scorer",
 }
 
 # Through these a user's subclass changes how one of scikit-learn's splitters works.
@@ -25,6 +28,12 @@ def bit_generator(random_state: Any) -> Any:
 
 def default_test_size(shuffle_splitter: Any) -> float:
     return shuffle_splitter._default_test_size
+
+
+def scoring_cache(method_caller: Any) -> dict[Any, Any]:
+    """The dict that scikit-learn shares among the scorers of one estimator, or a new one."""
+    cache = getattr(method_caller, "args", [None])[0]
+    return {} if cache is None else cache
 
 
 def __getattr__(name: str) -> Any:

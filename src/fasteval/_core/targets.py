@@ -30,9 +30,14 @@ Target: TypeAlias = Labels | Indicator
 
 def as_target(values: Any, name: str) -> Target:
     """An indicator matrix, or 1-D labels whose values ``encode_classes`` has yet to check."""
-    if type(values) is not np.ndarray and is_sparse(values):
+    if type(values) is np.ndarray:
+        labels: Labels = as_array(values, name)
+    elif isinstance(values, Indicator):
+        return values
+    elif is_sparse(values):
         return _sparse_indicator(values, name)
-    labels = as_labels(values, name)
+    else:
+        labels = as_labels(values, name)
     if isinstance(labels, Coded) or labels.ndim == 1:
         return labels
     if labels.ndim > 2 or not labels.shape[1]:

@@ -106,6 +106,10 @@ def chunk_slices(n_rows: int, min_rows: int = 0) -> list[slice]:
     return [slice(n_rows * i // count, n_rows * (i + 1) // count) for i in range(count)]
 
 
+def rows_of(arrays: Iterable[Any], rows: slice) -> list[Any]:
+    return [None if array is None else array[rows] for array in arrays]
+
+
 def map_chunks(function: Callable[..., Result], *arrays: Any, min_rows: int = 0) -> list[Result]:
     """Call ``function`` on each chunk of rows of the arrays. An array may be None, bar the first.
 
@@ -114,7 +118,4 @@ def map_chunks(function: Callable[..., Result], *arrays: Any, min_rows: int = 0)
     n_rows = len(arrays[0])
     if n_rows <= CHUNK_ROWS:
         return [function(*arrays)]
-    return map_tasks(
-        lambda rows: function(*[None if array is None else array[rows] for array in arrays]),
-        chunk_slices(n_rows, min_rows),
-    )
+    return map_tasks(lambda rows: function(*rows_of(arrays, rows)), chunk_slices(n_rows, min_rows))

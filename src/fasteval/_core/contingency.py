@@ -1,0 +1,44 @@
+"""The cells in use of a table of two labellings, which never outnumber the rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Array
+from .counts import ConfusionTable
+from .labels import Coded, encode
+
+_FEW_CELLS = 1 << 12
+
+
+class Contingency(NamedTuple):
+    """``counts[i]`` samples have the code ``rows[i]`` on one side, ``columns[i]`` on the other."""
+
+    rows: Array
+    columns: Array
+    counts: Array
+
+    @classmethod
+    def of(cls, first: Coded, second: Coded, weights: Array | None = None) -> "Contingency":
+        width = len(second.classes)
+        if max(len(first.classes), width) ** 2 <= max(_FEW_CELLS, 2 * len(first)):
+            table = ConfusionTable.of(first.codes, second.codes, weights)
+            rows, columns = table.cells.nonzero()
+            return cls(table.classes[rows], table.classes[columns], table.cells[rows, columns])
+        pairs = np.multiply(first.codes, width, dtype=np.int64)
+        pairs += second.codes
+        if weights is None:
+            cells, counts = np.unique(pairs, return_counts=True)
+        else:
+            coded = encode(pairs, "pairs")
+            cells, counts = (
+                coded.classes,
+                np.bincount(coded.codes, weights.astype(float, copy=False)),
+            )
+        return cls(*np.divmod(cells, width), counts)
+
+    def margins(self, size: int = 0) -> tuple[Array, Array]:
+        """The total of each row and of each column, as floats."""
+        return np.bincount(self.rows, self.counts, size), np.bincount(
+            self.columns, self.counts, size
+        )

@@ -1,0 +1,118 @@
+"""The options that precision, recall and their kin share: which classes, and how to average."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._core.arrays import Array
+from .._core.classes import check_same_type
+from .._core.counts import ClassCounts, Outcomes
+from .._core.errors import warn, warn_undefined
+from .._core.multilabel import Multilabel
+from .._core.targets import as_classes
+from . import _count_formulas as formulas
+from ._counted import Counts
+
+
+class Rate(NamedTuple):
+    title: str
+    lacking: str  # what a class lacks when its rate is undefined
+    formula: formulas.Rate
+
+
+PRECISION = Rate("Precision", "predicted", formulas.precision)
+RECALL = Rate("Recall", "true", formulas.recall)
+F1 = Rate("F-score", "true nor predicted", formulas.fbeta)
+JACCARD = Rate("Jaccard", "true or predicted", formulas.jaccard)
+SPECIFICITY = Rate("Specificity", "truly negative", formulas.specificity)
+NPV = Rate("NPV", "predicted negative", formulas.negative_predictive_value)
+
+
+def fbeta_rate(beta: float) -> Rate:
+    return F1 if beta == 1 else F1._replace(formula=partial(formulas.fbeta, beta=float(beta)))
+
+
+def per_class(counts: Counts, labels: ArrayLike | None) -> ClassCounts:
+    """The counts of the labels asked for, or of all."""
+    if isinstance(counts, Multilabel):
+        return (counts if labels is None else counts.columns(as_classes(labels))).by_label
+    if labels is None:
+        return counts
+    wanted = as_classes(labels)
+    check_same_type([counts.classes, wanted], ("y_true", "labels"))
+    return counts.select(wanted)
+
+
+def per_sample(counts: Counts, labels: ArrayLike | None) -> tuple[Outcomes, Array | None]:
+    if not isinstance(counts, Multilabel):
+        raise ValueError(
+            "Samplewise metrics need multilabel targets, but y_true has one label a row."
+        )
+    return (
+        counts if labels is None else counts.columns(as_classes(labels))
+    ).by_sample, counts.weights
+
+
+def _of_positive_class(counts: Counts, pos_label: Any) -> Outcomes:
+    if isinstance(counts, Multilabel) or len(counts.classes) > 2:
+        kind = "multilabel" if isinstance(counts, Multilabel) else "multiclass"
+        raise ValueError(
+            f"Target is {kind} but average='binary'. Choose 'micro', 'macro', 'weighted' or None."
+        )
+    classes = counts.classes.tolist()
+    if len(classes) == 2 and pos_label not in classes:
+        raise ValueError(f"pos_label={pos_label!r} is not a valid label: the labels are {classes}.")
+    return counts.outcomes_of(pos_label)
+
+
+def to_average(
+    counts: Counts, labels: ArrayLike | None, pos_label: Any, average: str | None
+) -> tuple[Outcomes, Array | None]:
+    """The outcomes whose rates go into an average, and the weight of each."""
+    if average == "binary":
+        return _of_positive_class(counts, pos_label), None
+    if pos_label not in (None, 1):
+        warn(
+            f"Note that pos_label={pos_label!r} has no effect with average={average!r}; use labels."
+        )
+    if average == "samples":
+        return per_sample(counts, labels)
+    outcomes = per_class(counts, labels).outcomes()
+    if average == "micro":
+        return formulas.pooled(outcomes), None
+    return outcomes, outcomes.tp + outcomes.fn if average == "weighted" else None
+
+
+def averaged(
+    rate: Rate, outcomes: Outcomes, weights: Array | None, average: str | None, zero_division: Any
+) -> Any:
+    numerator, denominator = rate.formula(outcomes)
+    values = formulas.divide(
+        numerator, denominator, 0.0 if zero_division == "warn" else float(zero_division)
+    )
+    if zero_division == "warn" and not (
+        np.count_nonzero(denominator) == denominator.size
+        if isinstance(denominator, np.ndarray)
+        else denominator
+    ):
+        each, other = ("samples", "labels") if average == "samples" else ("labels", "samples")
+        where = "due to" if np.size(denominator) == 1 else f"in {each} with"
+        warn_undefined(
+            f"{rate.title} is ill-defined and being set to 0.0 {where} no {rate.lacking} {other}. "
+            "Set zero_division to choose the value."
+        )
+    return values if average in ("binary", "micro", None) else formulas.mean(values, weights)
+
+
+def score_rate(
+    rate: Rate,
+    counts: Counts,
+    labels: ArrayLike | None = None,
+    pos_label: Any = 1,
+    average: str | None = "binary",
+    zero_division: Any = "warn",
+) -> Any:
+    outcomes, weights = to_average(counts, labels, pos_label, average)
+    return averaged(rate, outcomes, weights, average, zero_division)

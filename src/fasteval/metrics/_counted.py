@@ -1,0 +1,78 @@
+"""Metrics that need only the counts of their targets, and so can share one count of them."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from .._core.arrays import as_weights, check_lengths
+from .._core.counts import TARGET_NAMES, ClassCounts
+from .._core.errors import warn
+from .._core.labels import Labels
+from .._core.multilabel import Multilabel
+from .._core.options import Function
+from .._core.targets import Indicator, Target, as_target
+
+Counts: TypeAlias = ClassCounts | Multilabel
+
+# For each such public function, the one that takes the counts and then the same options, all given
+# by name. It accepts class counts with leading axes, and then returns values with those axes.
+FROM_COUNTS: dict[Callable[..., Any], Callable[..., Any]] = {}
+
+
+def from_counts(finish: Callable[..., Any]) -> Callable[[Function], Function]:
+    def register(metric: Function) -> Function:
+        FROM_COUNTS[metric] = finish
+        return metric
+
+    return register
+
+
+def _paired(
+    y_true: Any, y_pred: Any, sample_weight: Any, names: tuple[str, str]
+) -> tuple[Target, Target, Any]:
+    truth, guess = as_target(y_true, names[0]), as_target(y_pred, names[1])
+    n_rows = len(truth)
+    if not n_rows or n_rows != len(guess):
+        check_lengths(**{names[0]: truth, names[1]: guess})
+    return truth, guess, None if sample_weight is None else as_weights(sample_weight, n_rows)
+
+
+def count(y_true: Any, y_pred: Any, sample_weight: Any = None) -> Counts:
+    """Check and count two targets of any kind."""
+    truth, guess, weights = _paired(y_true, y_pred, sample_weight, TARGET_NAMES)
+    if not isinstance(truth, Indicator) and not isinstance(guess, Indicator):
+        counts = ClassCounts.of(truth, guess, weights)
+        counts.check_weights(weights)
+        return counts
+    if isinstance(truth, Indicator) and isinstance(guess, Indicator):
+        return Multilabel.of(truth, guess, weights)
+    raise ValueError(
+        "One of y_true and y_pred is a multilabel indicator matrix and the other is not."
+    )
+
+
+def single_labels(
+    y_true: Any, y_pred: Any, sample_weight: Any, names: tuple[str, str] = TARGET_NAMES
+) -> tuple[Labels, Labels, Any]:
+    """Check the targets and weights of a metric that takes one label a row."""
+    truth, guess, weights = _paired(y_true, y_pred, sample_weight, names)
+    if isinstance(truth, Indicator) or isinstance(guess, Indicator):
+        raise _multilabel_refused(names)
+    return truth, guess, weights
+
+
+def single_label_counts(counts: Counts) -> ClassCounts:
+    if isinstance(counts, Multilabel):
+        raise _multilabel_refused(TARGET_NAMES)
+    warn_if_one_class(len(counts.classes))
+    return counts
+
+
+def _multilabel_refused(names: tuple[str, str]) -> ValueError:
+    return ValueError(
+        f"This metric takes one label a row in {names[0]} and {names[1]}, not an indicator matrix."
+    )
+
+
+def warn_if_one_class(n_classes: int) -> None:
+    if n_classes == 1:
+        warn("A single label was found in the targets, so their confusion matrix has one cell.")

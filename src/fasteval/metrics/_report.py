@@ -1,0 +1,109 @@
+"""The classification report."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._core.arrays import Array, as_array
+from .._core.counts import ClassCounts
+from .._core.errors import warn
+from .._core.labels import Coded, Labels
+from .._core.multilabel import Multilabel
+from .._core.options import boolean, checked, integer, nan, one_of
+from .._core.targets import as_classes, as_target
+from ._counted import count
+from ._rates import rates_and_support
+
+_COLUMNS = ("precision", "recall", "f1-score", "support")
+_Row = tuple[str, tuple[Any, ...]]
+
+
+@checked(digits=integer(0), output_dict=boolean, zero_division=one_of("warn", 0, 1) | nan)
+def classification_report(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    target_names: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    digits: int = 2,
+    output_dict: bool = False,
+    zero_division: str | float = "warn",
+) -> Any:
+    """Precision, recall, F1 and support for each class and on average, as text or as a dict.
+
+    ``target_names`` replaces the classes' names, and ``digits`` rounds the text. The other options
+    are those of `precision_recall_fscore_support`.
+
+    >>> classification_report([0, 1, 1, 1], [0, 0, 1, 1], output_dict=True)["accuracy"]
+    0.75
+    """
+    truth: Any = as_target(y_true, "y_true")
+    counts = count(truth, y_pred, sample_weight)
+    present = np.arange(counts.width) if isinstance(counts, Multilabel) else counts.classes
+    shown = present if labels is None else as_classes(labels)
+    if labels is None and not isinstance(counts, Multilabel):
+        shown = _as_written_in(truth, counts)
+    names = _names(shown, target_names, labels is not None)
+
+    def scores(average: str | None) -> tuple[Any, ...]:
+        return rates_and_support(
+            counts, labels=labels, average=average, zero_division=zero_division
+        )
+
+    per_class = [column.tolist() for column in scores(None)]
+    total = sum(per_class[3])
+    rows = list(zip(names, zip(*per_class, strict=True), strict=False))
+    averages = ["micro", "macro", "weighted"] + ["samples"] * isinstance(counts, Multilabel)
+    means = [(f"{average} avg", (*scores(average)[:3], total)) for average in averages]
+    if not isinstance(counts, Multilabel) and set(shown.tolist()) >= set(present.tolist()):
+        means[0] = "accuracy", means[0][1]
+    return _as_dict(rows, means) if output_dict else _as_text(rows, means, names, digits)
+
+
+def _as_written_in(truth: Labels, counts: ClassCounts) -> Array:
+    """The classes in the dtype of ``y_true`` if it has them all: "1", though y_pred says 1.0."""
+    if counts.classes.dtype.kind not in "fiu" or not counts.cells[2:].any(axis=0).all():
+        return counts.classes
+    return counts.classes.astype((truth.classes if isinstance(truth, Coded) else truth).dtype)
+
+
+def _names(classes: Any, target_names: ArrayLike | None, chosen: bool) -> list[Any]:
+    if target_names is None:
+        return [str(label) for label in classes]
+    names = as_array(target_names, "target_names").tolist()
+    if len(names) != len(classes):
+        problem = f"does not match size of target_names: {len(classes)} against {len(names)}."
+        if not chosen:
+            raise ValueError(f"Number of classes {problem} Pass labels to say which are meant.")
+        warn(f"labels size {problem}")
+    return names
+
+
+def _as_dict(rows: list[_Row], means: list[_Row]) -> dict[str, Any]:
+    names = [name for name, _ in rows + means]
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise ValueError(f"The report would have two entries named {twice!r}; set target_names.")
+    report: dict[str, Any] = {
+        name: dict(zip(_COLUMNS, map(float, values), strict=True)) for name, values in rows + means
+    }
+    if means[0][0] == "accuracy":
+        report["accuracy"] = means[0][1][0]
+    return report
+
+
+def _as_text(rows: list[_Row], means: list[_Row], names: list[Any], digits: int) -> str:
+    width = max(digits, len("weighted avg"), *(len(str(name)) for name in names))
+
+    def line(name: str, cells: Any) -> str:
+        return f"{name!s:>{width}} " + "".join([f" {cell:>9}" for cell in cells]) + "\n"
+
+    def lines(table: list[_Row], has_accuracy: bool = False) -> str:
+        cells = [[*(f"{rate:.{digits}f}" for rate in values[:3]), values[3]] for _, values in table]
+        if has_accuracy:
+            cells[0][:2] = "", ""
+        return "".join(line(name, row) for (name, _), row in zip(table, cells, strict=True))
+
+    return "\n".join([line("", _COLUMNS), lines(rows), lines(means, means[0][0] == "accuracy")])

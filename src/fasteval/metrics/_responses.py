@@ -1,0 +1,72 @@
+"""What a fitted estimator says of some rows, asked once however many scorers want it."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.utils import get_tags
+
+
+def first_method(estimator: Any, methods: str | Iterable[str]) -> str:
+    """The first of these methods that the estimator has."""
+    names = [methods] if isinstance(methods, str) else list(methods)
+    for name in names:
+        if getattr(estimator, name, None):
+            return name
+    raise AttributeError(
+        f"{type(estimator).__name__} has none of this scorer's methods: {', '.join(names)}."
+    )
+
+
+class Responses:
+    """The outputs of an estimator's methods on X. Those in ``known`` are not asked for again."""
+
+    def __init__(self, estimator: Any, X: Any, known: Mapping[str, Any] | None = None) -> None:
+        self.estimator = estimator
+        self.X = X
+        self.known = dict(known or {})
+
+    def raw(self, method: str) -> Any:
+        if method not in self.known:
+            self.known[method] = getattr(self.estimator, method)(self.X)
+        return self.known[method]
+
+    def for_metric(self, method: str, pos_label: Any) -> Any:
+        """The output as metrics take it: for two classes, one score, of ``pos_label``."""
+        if pos_label is None and method == "predict":
+            return self.raw(method)
+        classes = self._classes
+        if classes is None:
+            return self.raw(method)
+        if not isinstance(classes, np.ndarray) or classes.ndim > 1 or len(classes) > 2:
+            return self._for_many_classes(method, classes)
+        if pos_label is not None and pos_label not in classes.tolist():
+            raise ValueError(
+                f"pos_label={pos_label!r} is not a valid label: the classes are {classes.tolist()}."
+            )
+        output = self.raw(method)
+        positive = len(classes) - 1 if pos_label is None else classes.tolist().index(pos_label)
+        if method in ("predict_proba", "predict_log_proba"):
+            if output.shape[1] < 2:
+                raise ValueError(f"{method} gave shape {output.shape}; scoring needs two classes.")
+            return output[:, positive]
+        return -1 * output if method == "decision_function" and positive == 0 else output
+
+    def _for_many_classes(self, method: str, classes: Any) -> Any:
+        output = self.raw(method)
+        # A multilabel classifier gives a list with both classes' columns for each label.
+        if (
+            method != "predict"
+            and isinstance(output, list)
+            and all(np.size(c) <= 2 for c in classes)
+        ):
+            return np.column_stack([columns[:, -1] for columns in output])
+        return output
+
+    @cached_property
+    def _classes(self) -> Any:
+        if get_tags(self.estimator).estimator_type != "classifier":
+            return None
+        classes = self.estimator.classes_
+        return classes if isinstance(classes, list) and np.ndim(classes[0]) else np.asarray(classes)
