@@ -1,0 +1,179 @@
+"""The threshold sweep: rows sorted once by score, and the summaries read off them.
+
+With ``groups``, each number of a summary becomes an array with an entry a group, and the
+thresholds of group ``g`` are those from ``bounds[g]`` to ``bounds[g + 1]``.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._kernels import sweep as kernel
+from .._kernels.piles import Piles
+from . import threads
+from .arrays import Array, check_weight_total, require_finite
+from .groups import Groups
+
+
+class Areas(NamedTuple):
+    """Sums over thresholds. Pairs of a positive and a negative are counted in an arbitrary unit."""
+
+    positives: Any
+    negatives: Any
+    won: Any  # pairs whose positive has the higher score
+    tied: Any
+    lost: Any
+    precision: Any  # at each positive
+    partial: Any  # the area under the ROC curve up to the ``max_fpr`` asked for, in pairs
+
+    def merge(self, other: "Areas") -> "Areas":
+        """Join two ranges of scores, each summed ``within`` the same whole."""
+        return Areas(*(ours + theirs for ours, theirs in zip(self, other, strict=True)))
+
+
+def _share(part: Any, whole: Any) -> Any:
+    if type(whole) is float:
+        return part / whole if whole else math.nan
+    return part / np.where(whole == 0, np.nan, whole)
+
+
+def roc_auc(areas: Areas) -> Any:
+    return _share(areas.won + areas.tied / 2, areas.won + areas.tied + areas.lost)
+
+
+def partial_roc_auc(areas: Areas, max_fpr: float) -> Any:
+    """McClish's standardised area, from sums that were taken with the same ``max_fpr``."""
+    mean_tpr = _share(areas.partial, areas.won + areas.tied + areas.lost) / max_fpr
+    chance = max_fpr / 2
+    return (1 + (mean_tpr - chance) / (1 - chance)) / 2
+
+
+def average_precision(areas: Areas) -> Any:
+    return _share(areas.precision, areas.positives)
+
+
+def ranking_loss(areas: Areas) -> Any:
+    return _share(areas.tied + areas.lost, areas.won + areas.tied + areas.lost)
+
+
+class Curve(NamedTuple):
+    """The distinct scores from the highest down, and each class's weight at or above them."""
+
+    thresholds: Array
+    tps: Array
+    fps: Array
+    bounds: Array | None
+
+
+class Tally(NamedTuple):
+    """The distinct scores from the highest down, and each class's weight at them.
+
+    This is all that a sweep needs of the rows, so it is the form to keep, send or spill.
+    """
+
+    scores: Array
+    positives: Array
+    negatives: Array
+    bounds: Array | None
+
+    def merge(self, *others: "Tally") -> "Tally":
+        """The tally of all our rows. It takes a sweep, so merge many at once."""
+        return self.sweep(*others).tally()
+
+    def sweep(self, *others: "Tally") -> "Sweep":
+        """A sweep of all our rows, with as many groups as the tally that has most."""
+        tallies = (self, *others)
+        weights = np.concatenate([t.positives for t in tallies] + [t.negatives for t in tallies])
+        scores = _join_scores([tally.scores for tally in tallies])
+        rows = np.flatnonzero(weights != 0)
+        groups = None
+        if self.bounds is not None:
+            sizes = [np.diff(np.asarray(tally.bounds)) for tally in tallies]
+            codes = np.concatenate([np.arange(len(n), dtype=np.int32).repeat(n) for n in sizes])
+            groups = Groups(codes.take(rows, mode="wrap"), max(map(len, sizes)))
+        return Sweep(rows < len(scores), scores.take(rows, mode="wrap"), weights[rows], groups)
+
+
+def _join_scores(parts: list[Array]) -> Array:
+    dtype = np.result_type(*{part.dtype for part in parts})
+    if dtype.kind == "f" and any(
+        part.dtype.kind in "iu" and (abs(part.astype(float)) >= 2**53).any() for part in parts
+    ):
+        dtype = np.dtype(np.longdouble)  # float64 would merge neighbouring integers
+    return np.concatenate(parts, dtype=dtype)
+
+
+class Sweep:
+    """Rows sorted by group and score. Any number of summaries can then be read off them.
+
+    ``positive`` holds 0 and 1 in any dtype. Rows of weight zero count as absent, and there may be
+    no rows at all. Scores or weights that are not finite are refused; ``name`` is the scores'.
+    """
+
+    __slots__ = ("_dtype", "_grouped", "_piles", "_ranked")
+
+    def __init__(
+        self,
+        positive: Array,
+        scores: Array,
+        weights: Array | None = None,
+        groups: Groups | None = None,
+        name: str = "y_score",
+    ) -> None:
+        self._dtype, self._grouped, self._ranked = scores.dtype, groups is not None, None
+        if scores.dtype.char == "g":  # too wide for a key, so ranks stand in
+            require_finite(scores, name)
+            self._ranked, scores = np.unique(scores, return_inverse=True)
+        # A row is far more work here than in a count, so threads pay sooner.
+        n_tasks = min(8 * len(scores) // threads.CHUNK_ROWS, 4 * threads.MAX_CHUNKS) or 1
+        self._piles = Piles(
+            positive,
+            scores,
+            weights,
+            None if groups is None else groups.codes,
+            1 if groups is None else groups.count,
+            threads.CHUNK_ROWS // 128 or 1,
+            n_tasks,
+            threads.thread_count() if n_tasks > 1 else 1,
+            threads.map_tasks,
+        )
+        if not self._piles.finite:
+            require_finite(scores, name)
+        if weights is not None:
+            totals = kernel.class_weights(self._piles)
+            if groups is None:
+                total = sum(totals.tolist()[0])
+            else:
+                with np.errstate(all="ignore"):
+                    total = totals.sum()
+            if total:
+                check_weight_total(total, weights)
+
+    def totals(self) -> Array:
+        """The weight of the positives and that of the negatives, along the last axis."""
+        totals = kernel.class_weights(self._piles)
+        return totals if self._grouped else totals[0]
+
+    def areas(self, max_fpr: float | None = None, within: tuple[Any, Any] | None = None) -> Areas:
+        """The sums for the ROC AUC, the average precision and, with ``max_fpr``, the partial AUC.
+
+        If these rows are one range of the scores, pass ``within=(above, totals)``: the class
+        weights of all higher ranges and those of all ranges, each shaped like ``totals()``.
+        """
+        around = None if within is None else np.concatenate(within, -1, dtype=float).ravel()
+        sums = kernel.area_sums(self._piles, max_fpr or 0, around)
+        return Areas._make(sums.T if self._grouped else sums.tolist()[0])
+
+    def curve(self) -> Curve:
+        return Curve._make(self._thresholds(cumulative=True))
+
+    def tally(self) -> Tally:
+        return Tally._make(self._thresholds(cumulative=False))
+
+    def _thresholds(self, cumulative: bool) -> tuple[Array, Array, Array, Array | None]:
+        scores, positives, negatives, bounds = kernel.thresholds(self._piles, cumulative)
+        if self._ranked is not None:
+            scores = self._ranked[scores]
+        scores = scores.astype(self._dtype, copy=False)
+        return scores, positives, negatives, bounds if self._grouped else None

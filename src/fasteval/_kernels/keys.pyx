@@ -1,0 +1,152 @@
+"""Scores as integer keys, which NumPy's vectorised sort puts in order without the GIL."""
+
+cimport numpy as cnp
+from libc.stdint cimport INT32_MAX, INT64_MAX, UINT64_MAX, int32_t, int64_t
+from libc.string cimport memcpy
+
+from .columns cimport BLOCK, DOUBLE, INT32, INT64, LONG_DOUBLE, UINT32, UINT64, read_doubles
+from .cpu cimport avx2, use_avx2
+
+cnp.import_array()
+
+cdef extern from "numpy/arrayobject.h":
+    ctypedef int (*Sort "PyArray_SortFunc*")(void*, cnp.npy_intp, void*) noexcept nogil
+    ctypedef struct PyArray_ArrFuncs:
+        Sort* sort
+    PyArray_ArrFuncs* PyDataType_GetArrFuncs(cnp.dtype)
+
+
+cdef Sort _numpy_sort(int type_number) except NULL:
+    cdef cnp.dtype dtype = cnp.PyArray_DescrFromType(type_number)
+    if PyDataType_GetArrFuncs(dtype).sort[0] == NULL:
+        raise ImportError(f"this version of NumPy offers no C function that sorts {dtype}")
+    return PyDataType_GetArrFuncs(dtype).sort[0]
+
+
+cdef Sort _sort_32 = _numpy_sort(cnp.NPY_UINT32), _sort_64 = _numpy_sort(cnp.NPY_UINT64)
+
+
+cdef Coding coding_of(const Column* scores) except *:
+    if scores.kind == LONG_DOUBLE:
+        raise TypeError("scores of extended precision do not fit a key")
+    if scores.kind == INT64:
+        return FROM_INT64
+    if scores.kind == UINT64:
+        return FROM_UINT64
+    return FROM_DOUBLE if scores.kind in (INT32, UINT32, DOUBLE) else FROM_FLOAT
+
+
+# The bits of a float are a sign and a magnitude. These two give the two's complement, and back.
+cdef inline int64_t _complement_64(int64_t bits) noexcept nogil:
+    return <int64_t>(<uint64_t>INT64_MAX + 1 - <uint64_t>bits) if bits < 0 else bits
+
+
+cdef inline int32_t _complement_32(int32_t bits) noexcept nogil:
+    return <int32_t>(<uint32_t>INT32_MAX + 1 - <uint32_t>bits) if bits < 0 else bits
+
+
+cdef inline void _encode(
+    const double* scores, Py_ssize_t n, Coding coding, uint64_t* keys, uint64_t* overflow
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef int64_t bits
+    cdef int32_t narrow_bits
+    cdef float narrow
+    cdef uint64_t seen = 0
+    for i in range(n):
+        memcpy(&bits, scores + i, 8)
+        seen |= <uint64_t>(bits & INT64_MAX) + (<uint64_t>1 << 52)  # a full exponent carries over
+        if coding == FROM_DOUBLE:
+            keys[i] = _complement_64(bits) ^ INT64_MAX
+        else:
+            narrow = <float>scores[i]
+            memcpy(&narrow_bits, &narrow, 4)
+            keys[i] = <uint64_t><uint32_t>(_complement_32(narrow_bits) ^ INT32_MAX) << 32
+    overflow[0] = seen >> 63
+
+
+cdef avx2 _encode_avx2(
+    const double* scores, Py_ssize_t n, Coding coding, uint64_t* keys, uint64_t* overflow
+) noexcept nogil:
+    _encode(scores, n, coding, keys, overflow)
+
+
+cdef inline uint64_t _integer_mask(Coding coding) noexcept nogil:
+    return UINT64_MAX if coding == FROM_UINT64 else <uint64_t>INT64_MAX
+
+
+cdef bint read_keys(
+    const Column* scores, Coding coding, Py_ssize_t start, Py_ssize_t n, uint64_t* keys
+) noexcept nogil:
+    cdef double[BLOCK] buffer
+    cdef uint64_t overflow = 0, mask = _integer_mask(coding)
+    cdef Py_ssize_t i, stride = scores.stride
+    cdef const char* first = scores.data + start * stride
+    if coding == FROM_INT64 or coding == FROM_UINT64:
+        for i in range(n):
+            keys[i] = (<const uint64_t*>(first + i * stride))[0] ^ mask
+    elif use_avx2():
+        _encode_avx2(read_doubles(scores, start, n, buffer), n, coding, keys, &overflow)
+    else:
+        _encode(read_doubles(scores, start, n, buffer), n, coding, keys, &overflow)
+    return not overflow
+
+
+cdef void write_scores(
+    const uint64_t* keys, Py_ssize_t n, Coding coding, void* scores, Py_ssize_t start
+) noexcept nogil:
+    cdef Py_ssize_t i
+    if coding == FROM_FLOAT:
+        for i in range(n):
+            (<int32_t*>scores)[start + i] = _complement_32(<int32_t>(keys[i] >> 32) ^ INT32_MAX)
+    elif coding == FROM_DOUBLE:
+        for i in range(n):
+            (<int64_t*>scores)[start + i] = _complement_64(<int64_t>keys[i] ^ INT64_MAX)
+    else:
+        for i in range(n):
+            (<uint64_t*>scores)[start + i] = keys[i] ^ _integer_mask(coding)
+
+
+cdef void sort_words(word* words, Py_ssize_t n) noexcept nogil:
+    if n < 2:
+        return
+    if word is uint32_t:
+        _sort_32(words, n, NULL)
+    else:
+        _sort_64(words, n, NULL)
+
+
+cdef void order_words(const word* words, Py_ssize_t n, uint64_t* order) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        order[i] = i
+    if n > 1:
+        _refine(words, order, n, bit_length(n - 1))
+
+
+cdef void _refine(const word* words, uint64_t* rows, Py_ssize_t n, int row_bits) noexcept nogil:
+    """Sort the rows with as much of their words packed above them as fits: far faster than an
+    argsort. Rows that this leaves tied span a narrower range of words, and go round again."""
+    cdef uint64_t low = UINT64_MAX, high = 0, mask = (<uint64_t>1 << row_bits) - 1
+    cdef Py_ssize_t i, first = 0
+    for i in range(n):
+        low = min(low, <uint64_t>words[rows[i]])
+        high = max(high, <uint64_t>words[rows[i]])
+    if low == high:
+        return
+    cdef int dropped = max(bit_length(high - low) + row_bits - 64, 0)
+    for i in range(n):
+        rows[i] |= (words[rows[i]] - low) >> dropped << row_bits
+    sort_words(rows, n)
+    if not dropped:
+        for i in range(n):
+            rows[i] &= mask
+        return
+    cdef bint is_last
+    for i in range(n):
+        is_last = i + 1 == n or rows[i] ^ rows[i + 1] > mask
+        rows[i] &= mask
+        if is_last:
+            if i > first:
+                _refine(words, rows + first, i + 1 - first, row_bits)
+            first = i + 1

@@ -1,0 +1,42 @@
+from libc.stdint cimport int32_t, uint64_t
+
+from .columns cimport Column
+from .keys cimport Coding
+
+ctypedef struct Pile:
+    Py_ssize_t start
+    Py_ssize_t size
+    Py_ssize_t thresholds  # distinct scores
+    double positives
+    double negatives
+
+# How the keys that share a top bit are cut into ranges of equal width.
+ctypedef struct Cuts:
+    uint64_t low
+    uint64_t shift
+
+
+cdef class Piles:
+    cdef readonly Py_ssize_t n_groups
+    cdef readonly bint finite
+    cdef Py_ssize_t n_rows, n_ranges, n_piles, n_tasks, n_chunks
+    cdef Coding coding
+    cdef Pile* piles  # `n_ranges` for each group, from the highest scores down
+    cdef void* words  # a key without its top bit, then the label; 32 bits under FROM_FLOAT
+    cdef double* weights  # or NULL
+
+    cdef Column label_column, score_column, weight_column, group_column
+    cdef bint grouped, valid
+    cdef Cuts[2] cuts
+    cdef Py_ssize_t* cursors  # for each chunk of rows and each pile
+    cdef object run
+    cdef list buffers
+
+    cdef void* allocate(self, Py_ssize_t count, Py_ssize_t width) except NULL
+    cdef void each(self, object function, Py_ssize_t count) except *
+    cdef Py_ssize_t first_pile(self, Py_ssize_t task) noexcept nogil
+    cdef void _choose_cuts(self) noexcept
+    cdef void _place(self) noexcept nogil
+    cdef bint _locate(
+        self, Py_ssize_t start, Py_ssize_t n, uint64_t* keys, int32_t* piles
+    ) noexcept nogil

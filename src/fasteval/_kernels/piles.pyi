@@ -1,0 +1,24 @@
+from collections.abc import Callable, Iterable
+from typing import Any, Self, final
+
+from numpy.typing import NDArray
+
+def count_ones(labels: NDArray[Any]) -> int: ...
+@final
+class Piles:
+    def __new__(
+        cls,
+        labels: NDArray[Any],
+        scores: NDArray[Any],
+        weights: NDArray[Any] | None,
+        groups: NDArray[Any] | None,
+        n_groups: int,
+        pile_rows: int,
+        n_tasks: int,
+        n_threads: int,
+        run: Callable[[Callable[[int], None], Iterable[int]], object],
+    ) -> Self: ...
+    @property
+    def n_groups(self) -> int: ...
+    @property
+    def finite(self) -> bool: ...

@@ -1,0 +1,340 @@
+"""Rows dealt into piles by group and range of scores, and each pile sorted.
+
+Piles are small enough to sort in the cache, and threads can share them out. No pile holds keys
+with both values of the top bit, which frees a bit for the label: so plain integers are sorted,
+in place, and nothing needs merging.
+"""
+
+cimport cython
+cimport numpy as cnp
+from libc.stdint cimport INT32_MAX, INT64_MAX, int64_t, uint8_t, uint32_t
+from libc.string cimport memcpy, memset
+
+from .columns cimport BLOCK, column, read_bytes, read_codes, read_doubles
+from .cpu cimport avx2, prefetch, use_avx2
+from .keys cimport FROM_FLOAT, bit_length, coding_of, order_words, read_keys, sort_words, word
+
+cnp.import_array()
+
+cdef enum:
+    SAMPLE = 256  # scores looked at to choose the ranges
+    MAX_RANGES = 512  # for each sign; more would have the deal write to too many places at once
+
+
+def count_ones(labels):
+    """How many labels are 1, or -1 unless all the others are 0."""
+    cdef Column source = column(labels, -1)
+    cdef uint8_t[BLOCK] buffer
+    cdef const uint8_t* block
+    cdef uint64_t bits = 0
+    cdef Py_ssize_t start = 0, i, n, total = 0
+    cdef unsigned short ones
+    with nogil:
+        while start < source.size and bits < 2:
+            n = min(BLOCK, source.size - start)
+            block = read_bytes(&source, start, n, buffer, &bits)
+            ones = 0
+            for i in range(n):
+                ones += block[i]
+            total += ones
+            start += n
+    return total if bits < 2 else -1
+
+
+@cython.final
+@cython.auto_pickle(False)
+cdef class Piles:
+    """`run(function, items)` must call the function once on each item, on any threads."""
+
+    def __cinit__(
+        self, labels, scores, weights, groups, Py_ssize_t n_groups,
+        Py_ssize_t pile_rows, Py_ssize_t n_tasks, Py_ssize_t n_threads, run,
+    ):
+        if not 0 <= n_groups <= INT32_MAX // 2:
+            raise ValueError(f"at most {INT32_MAX // 2} groups can be ranked, got {n_groups}")
+        if min(pile_rows, n_tasks, n_threads) < 1 or n_tasks > BLOCK:
+            raise ValueError("the shares of the work are out of range")
+        self.score_column = column(scores, -1)
+        self.coding = coding_of(&self.score_column)
+        self.n_rows = self.score_column.size
+        self.label_column = column(labels, self.n_rows)
+        self.grouped = groups is not None
+        if self.grouped:
+            self.group_column = column(groups, self.n_rows)
+        elif n_groups != 1:
+            raise ValueError("rows without group codes form one group")
+        self.n_groups, self.n_tasks, self.run, self.buffers = n_groups, n_tasks, run, []
+        self.n_ranges = 2 * max(1, min(self.n_rows // max(n_groups, 1) // pile_rows, MAX_RANGES))
+        self.n_piles = n_groups * self.n_ranges
+        self.n_chunks = max(1, min(n_tasks, n_threads, self.n_rows // (self.n_piles + 1)))
+
+        self.piles = <Pile*>self.allocate(self.n_piles, sizeof(Pile))
+        self.words = self.allocate(self.n_rows, 4 if self.coding == FROM_FLOAT else 8)
+        if weights is not None:
+            self.weight_column = column(weights, self.n_rows)
+            self.weights = <double*>self.allocate(self.n_rows, sizeof(double))
+        self.cursors = <Py_ssize_t*>self.allocate(
+            self.n_chunks * (self.n_piles + 16), sizeof(Py_ssize_t)
+        )
+        self.finite = self.valid = True
+        if self.n_ranges > 2:
+            self._choose_cuts()
+        self.each(lambda chunk: _count(self, chunk), self.n_chunks)
+        if self.valid:
+            self._place()
+            self.each(lambda chunk: _deal(self, chunk), self.n_chunks)
+        if not self.valid:
+            raise ValueError("labels must be 0 or 1, and group codes below the number of groups")
+        self.buffers.pop()  # the cursors
+        self.each(lambda task: _sort(self, task), n_tasks)
+
+    cdef void* allocate(self, Py_ssize_t count, Py_ssize_t width) except NULL:
+        """Room for `count` items and a spare one. NumPy asks for huge pages, unlike malloc."""
+        cdef cnp.npy_intp[2] shape = [count + 1, width]
+        cdef cnp.ndarray buffer = cnp.PyArray_EMPTY(2, shape, cnp.NPY_UINT8, False)
+        self.buffers.append(buffer)
+        memset(cnp.PyArray_BYTES(buffer) + count * width, 0, width)
+        return cnp.PyArray_DATA(buffer)
+
+    cdef void each(self, object function, Py_ssize_t count) except *:
+        if count == 1:
+            function(0)
+        else:
+            self.run(function, range(count))
+
+    cdef Py_ssize_t first_pile(self, Py_ssize_t task) noexcept nogil:
+        """Each task takes the piles that start in its share of the rows."""
+        cdef Py_ssize_t low = 0, high = self.n_piles, middle
+        if task == self.n_tasks:
+            return high
+        while low < high:
+            middle = (low + high) // 2
+            if self.piles[middle].start < self.n_rows * task // self.n_tasks:
+                low = middle + 1
+            else:
+                high = middle
+        return low
+
+    cdef void _choose_cuts(self) noexcept:
+        """Spread the ranges over a sample's distinct scores. Outliers fall in the outer ranges."""
+        cdef uint64_t[SAMPLE] keys
+        cdef Py_ssize_t i, n = min(SAMPLE, self.n_rows), distinct = 0, high = 0
+        for i in range(n):
+            read_keys(&self.score_column, self.coding, self.n_rows * i // n, 1, keys + i)
+        sort_words(&keys[0], n)
+        for i in range(n):
+            if not i or keys[i] != keys[distinct - 1]:
+                keys[distinct] = keys[i]
+                distinct += 1
+                high += keys[i] >> 63 == 0
+        self.cuts[0] = _cuts_over(keys, high, self.n_ranges // 2)
+        self.cuts[1] = _cuts_over(keys + high, distinct - high, self.n_ranges // 2)
+
+    cdef bint _locate(
+        self, Py_ssize_t start, Py_ssize_t n, uint64_t* keys, int32_t* piles
+    ) noexcept nogil:
+        """The key and the pile of each row in a block. False if a group code is out of range."""
+        cdef int32_t[BLOCK] buffer
+        cdef const int32_t* groups = NULL
+        cdef uint64_t bits = 0
+        cdef uint32_t highest = 0
+        if not read_keys(&self.score_column, self.coding, start, n, keys):
+            self.finite = False
+        if self.grouped:
+            groups = read_codes(&self.group_column, start, n, buffer, &bits)
+        if use_avx2():
+            _find_piles_avx2(keys, groups, n, self.cuts, self.n_ranges, piles, &highest)
+        else:
+            _find_piles(keys, groups, n, self.cuts, self.n_ranges, piles, &highest)
+        if bits > INT32_MAX or highest >= self.n_groups:
+            self.valid = False
+            return False
+        return True
+
+    cdef void _place(self) noexcept nogil:
+        """Turn the counts into the places where each chunk writes to each pile."""
+        cdef Py_ssize_t pile, chunk, count, row = 0
+        for pile in range(self.n_piles):
+            self.piles[pile].start = row
+            for chunk in range(self.n_chunks):
+                count = _cursors(self, chunk)[pile]
+                _cursors(self, chunk)[pile] = row
+                row += count
+        self.piles[self.n_piles].start = row
+
+
+cdef inline Py_ssize_t* _cursors(Piles self, Py_ssize_t chunk) noexcept nogil:
+    return self.cursors + chunk * (self.n_piles + 16)  # no two chunks share a cache line
+
+
+cdef Cuts _cuts_over(const uint64_t* keys, Py_ssize_t n, Py_ssize_t n_ranges) noexcept nogil:
+    if not n:
+        return Cuts(0, 0)
+    cdef Py_ssize_t outliers = (n > 2) + n // 64
+    cdef uint64_t low = keys[outliers], span = keys[n - 1 - outliers] - low
+    return Cuts(low & INT64_MAX, bit_length(span // <uint64_t>n_ranges))
+
+
+cdef inline void _find_piles(
+    const uint64_t* keys, const int32_t* groups, Py_ssize_t n, const Cuts* cuts,
+    Py_ssize_t n_ranges, int32_t* piles, uint32_t* highest_group,
+) noexcept nogil:
+    cdef Cuts high = cuts[0], low = cuts[1]
+    cdef int64_t offset, half = n_ranges // 2
+    cdef uint64_t step
+    cdef uint32_t highest = 0
+    cdef Py_ssize_t i
+    cdef bint is_low
+    if n_ranges == 2:
+        for i in range(n):
+            piles[i] = <int32_t>(keys[i] >> 63)
+    else:
+        for i in range(n):
+            is_low = <int64_t>keys[i] < 0
+            offset = <int64_t>(keys[i] & INT64_MAX) - <int64_t>(low.low if is_low else high.low)
+            step = <uint64_t>max(offset, 0) >> (low.shift if is_low else high.shift)
+            piles[i] = <int32_t>(min(<int64_t>step, half - 1) + (half if is_low else 0))
+    if groups:
+        for i in range(n):
+            highest = max(highest, <uint32_t>groups[i])
+            piles[i] = <int32_t>(<uint32_t>piles[i] + <uint32_t>groups[i] * <uint32_t>n_ranges)
+    highest_group[0] = highest
+
+
+cdef avx2 _find_piles_avx2(
+    const uint64_t* keys, const int32_t* groups, Py_ssize_t n, const Cuts* cuts,
+    Py_ssize_t n_ranges, int32_t* piles, uint32_t* highest_group,
+) noexcept nogil:
+    _find_piles(keys, groups, n, cuts, n_ranges, piles, highest_group)
+
+
+cdef void _count(Piles self, Py_ssize_t chunk) noexcept:
+    cdef uint64_t[BLOCK] keys
+    cdef int32_t[BLOCK] piles
+    cdef Py_ssize_t* counts = _cursors(self, chunk)
+    cdef Py_ssize_t i, n, start = self.n_rows * chunk // self.n_chunks
+    cdef Py_ssize_t stop = self.n_rows * (chunk + 1) // self.n_chunks
+    with nogil:
+        memset(counts, 0, self.n_piles * sizeof(Py_ssize_t))
+        while start < stop:
+            n = min(BLOCK, stop - start)
+            if not self._locate(start, n, keys, piles):
+                break
+            for i in range(n):
+                counts[piles[i]] += 1
+            start += n
+
+
+cdef void _deal(Piles self, Py_ssize_t chunk) noexcept:
+    with nogil:
+        if self.coding == FROM_FLOAT:
+            _deal_words(self, chunk, <uint32_t*>self.words)
+        else:
+            _deal_words(self, chunk, <uint64_t*>self.words)
+
+
+cdef void _deal_words(Piles self, Py_ssize_t chunk, word* words) noexcept nogil:
+    cdef uint64_t[BLOCK] keys
+    cdef int32_t[BLOCK] piles
+    cdef uint8_t[BLOCK] label_buffer
+    cdef double[BLOCK] weight_buffer
+    cdef const uint8_t* labels
+    cdef const double* weights = NULL
+    cdef double* dealt_weights = self.weights
+    cdef uint64_t bits = 0
+    cdef Py_ssize_t* cursors = _cursors(self, chunk)
+    cdef Py_ssize_t i, n, row, n_rows = self.n_rows
+    cdef Py_ssize_t start = n_rows * chunk // self.n_chunks
+    cdef Py_ssize_t stop = n_rows * (chunk + 1) // self.n_chunks
+    while start < stop:
+        n = min(BLOCK, stop - start)
+        if not self._locate(start, n, keys, piles):
+            break
+        labels = read_bytes(&self.label_column, start, n, label_buffer, &bits)
+        if dealt_weights:
+            weights = read_doubles(&self.weight_column, start, n, weight_buffer)
+        for i in range(n):
+            row = cursors[piles[i]]
+            cursors[piles[i]] = row + 1
+            row = min(row, n_rows)  # in case another thread has changed the input since the count
+            words[row] = <word>(keys[i] << 1 >> (64 - 8 * sizeof(word))) | labels[i]
+            prefetch(<char*>(words + row) + 64)
+            if dealt_weights:
+                dealt_weights[row] = weights[i]
+                prefetch(dealt_weights + row + 8)
+        start += n
+    if bits > 1:
+        self.valid = False
+
+
+cdef void _sort(Piles self, Py_ssize_t task) except *:
+    cdef Pile* first = self.piles + self.first_pile(task)
+    cdef Py_ssize_t i, n_piles = self.piles + self.first_pile(task + 1) - first
+    cdef cnp.npy_intp[2] shape = [2, 0]
+    cdef uint64_t* scratch = NULL
+    if self.weights:
+        for i in range(n_piles):
+            shape[1] = max(shape[1], first[i + 1].start - first[i].start)
+        buffer = cnp.PyArray_EMPTY(2, shape, cnp.NPY_UINT64, False)
+        scratch = <uint64_t*>cnp.PyArray_DATA(buffer)
+    with nogil:
+        for i in range(n_piles):
+            first[i].size = first[i + 1].start - first[i].start
+            if self.coding == FROM_FLOAT:
+                _sort_pile(first + i, <uint32_t*>self.words, self.weights, scratch)
+            else:
+                _sort_pile(first + i, <uint64_t*>self.words, self.weights, scratch)
+
+
+cdef inline void _sort_pile(
+    Pile* pile, word* words, double* weights, uint64_t* scratch
+) noexcept nogil:
+    cdef Py_ssize_t positives
+    words += pile.start
+    if weights:
+        _sort_weighted(pile, words, weights + pile.start, scratch)
+    else:
+        sort_words(words, pile.size)
+    if use_avx2():
+        _survey_avx2(words, pile.size, &positives, &pile.thresholds)
+    else:
+        _survey(words, pile.size, &positives, &pile.thresholds)
+    if not weights:
+        pile.positives, pile.negatives = positives, pile.size - positives
+
+
+cdef void _sort_weighted(Pile* pile, word* words, double* weights, uint64_t* order) noexcept nogil:
+    """Also drops the rows of weight zero, which must not leave a threshold behind."""
+    cdef double* moved = <double*>(order + pile.size)
+    cdef double weight, gain, positives = 0, negatives = 0
+    cdef uint64_t row
+    cdef Py_ssize_t i, kept = 0
+    order_words(words, pile.size, order)
+    for i in range(pile.size):
+        row = order[i]
+        weight = weights[row]
+        order[kept], moved[kept] = words[row], weight
+        kept += weight != 0
+        gain = weight * <int>(words[row] & 1)
+        positives += gain
+        negatives += weight - gain
+    for i in range(kept):
+        words[i] = <word>order[i]
+    memcpy(weights, moved, kept * sizeof(double))
+    pile.size, pile.positives, pile.negatives = kept, positives, negatives
+
+
+cdef inline void _survey(
+    const word* words, Py_ssize_t n, Py_ssize_t* positives, Py_ssize_t* thresholds
+) noexcept nogil:
+    cdef Py_ssize_t i, ones = words[0] & 1 if n else 0, distinct = n > 0
+    for i in range(1, n):
+        ones += words[i] & 1
+        distinct += words[i] ^ words[i - 1] > 1
+    positives[0], thresholds[0] = ones, distinct
+
+
+cdef avx2 _survey_avx2(
+    const word* words, Py_ssize_t n, Py_ssize_t* positives, Py_ssize_t* thresholds
+) noexcept nogil:
+    _survey(words, n, positives, thresholds)

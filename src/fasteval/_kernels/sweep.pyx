@@ -1,0 +1,325 @@
+"""Walks down sorted piles, from threshold to threshold, for the areas or the curve itself."""
+
+cimport numpy as cnp
+from libc.math cimport frexp, ldexp
+from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from .columns cimport BLOCK, DOUBLE, output
+from .cpu cimport avx2, use_avx2
+from .keys cimport FROM_DOUBLE, FROM_FLOAT, FROM_INT64, word, write_scores
+from .piles cimport Pile, Piles
+from .steps cimport (
+    LOST, N_SUMS, NEGATIVES, PARTIAL, POSITIVES, PRECISION, TIED, WON,
+    pairs_lost, pairs_tied, pairs_won, partial_step, precision_step,
+)
+
+cnp.import_array()
+
+cdef enum:
+    LANES = 4  # independent sums, which a vector adds at once
+
+# The thresholds that end in one block of rows. `tps` and `fps` begin with the threshold before.
+ctypedef struct Points:
+    Py_ssize_t count
+    double tp  # the running sums, which may stand in the middle of a run of ties
+    double fp
+    double[BLOCK + 1 + LANES] tps
+    double[BLOCK + 1 + LANES] fps
+    int32_t[BLOCK] rows  # the last row of each threshold, within the block
+
+ctypedef struct Sums:
+    double[N_SUMS][LANES] lanes
+    double tp_unit  # powers of two that keep products of tiny or huge weights in range
+    double fp_unit
+    double limit  # of the partial area, or 0
+
+
+cdef cnp.ndarray _zeros(Py_ssize_t n_rows, Py_ssize_t n_columns):
+    cdef cnp.npy_intp[2] shape = [n_rows, n_columns]
+    return cnp.PyArray_ZEROS(2, shape, cnp.NPY_DOUBLE, False)
+
+
+cdef cnp.ndarray _empty(cnp.npy_intp size, int type_number):
+    return cnp.PyArray_EMPTY(1, &size, type_number, False)
+
+
+cdef inline void _begin(Points* points, double tp, double fp) noexcept nogil:
+    points.count = 0
+    points.tp = points.tps[0] = tp
+    points.fp = points.fps[0] = fp
+
+
+cdef inline void _trace_counts(const word* words, int32_t n, Points* points) noexcept nogil:
+    cdef int32_t[BLOCK] counts
+    cdef int32_t i, positives = 0
+    cdef Py_ssize_t k = 0, j
+    cdef double tp = points.tp, fp = points.fp
+    for i in range(n):  # every row writes a point, and only the last of its ties keeps it
+        positives += words[i] & 1
+        counts[k], points.rows[k] = positives, i
+        k += words[i] ^ words[i + 1] > 1
+    for j in range(k):
+        points.tps[j + 1] = tp + counts[j]
+        points.fps[j + 1] = fp + (points.rows[j] + 1 - counts[j])
+    points.count, points.tp, points.fp = k, tp + positives, fp + (n - positives)
+
+
+cdef inline void _trace_weights(
+    const word* words, const double* weights, int32_t n, bint cumulative, Points* points
+) noexcept nogil:
+    cdef double weight, gain, tp = points.tp, fp = points.fp
+    cdef int32_t i, is_last
+    cdef Py_ssize_t k = 0
+    for i in range(n):
+        weight = weights[i] if weights else 1.0
+        gain = weight * <int>(words[i] & 1)
+        tp += gain
+        fp += weight - gain
+        points.tps[k + 1], points.fps[k + 1], points.rows[k] = tp, fp, i
+        is_last = words[i] ^ words[i + 1] > 1
+        k += is_last
+        if not cumulative:
+            tp *= 1 - is_last
+            fp *= 1 - is_last
+    points.count, points.tp, points.fp = k, tp, fp
+
+
+cdef inline void _trace(
+    const word* words, const double* weights, const Pile* pile, Py_ssize_t start,
+    bint cumulative, Points* points,
+) noexcept nogil:
+    """Find the points of the block at row `start` of a pile."""
+    cdef int32_t n = <int32_t>min(BLOCK, pile.size - start)
+    words += pile.start + start
+    points.tps[0], points.fps[0] = points.tps[points.count], points.fps[points.count]
+    if weights:
+        _trace_weights(words, weights + pile.start + start, n, cumulative, points)
+    elif cumulative:
+        _trace_counts(words, n, points)
+    else:
+        _trace_weights(words, NULL, n, False, points)
+    if start + n == pile.size and words[n - 1] ^ words[n] <= 1:  # a tie with another pile is none
+        points.rows[points.count] = n - 1
+        points.count += 1
+        points.tps[points.count], points.fps[points.count] = points.tp, points.fp
+
+
+cdef inline void _add_points(Points* points, Sums* sums) noexcept nogil:
+    cdef const double* tps = points.tps
+    cdef const double* fps = points.fps
+    cdef double[LANES] positives, negatives, won, tied, lost, precision, partial
+    cdef double up, across, tp_unit = sums.tp_unit, fp_unit = sums.fp_unit
+    cdef Py_ssize_t step, lane, k, n = points.count
+    for lane in range(LANES):
+        points.tps[n + 1 + lane], points.fps[n + 1 + lane] = tps[n], fps[n]  # these add nothing
+        positives[lane] = negatives[lane] = won[lane] = tied[lane] = lost[lane] = 0
+        precision[lane] = partial[lane] = 0
+    for step in range((n + LANES - 1) // LANES):
+        for lane in range(LANES):
+            k = step * LANES + lane
+            up, across = tps[k + 1] - tps[k], fps[k + 1] - fps[k]
+            positives[lane] += up
+            negatives[lane] += across
+            precision[lane] += precision_step(up, tps[k + 1], fps[k + 1])
+            won[lane] += pairs_won(tps[k] * tp_unit, across * fp_unit)
+            tied[lane] += pairs_tied(up * tp_unit, across * fp_unit)
+            lost[lane] += pairs_lost(fps[k] * fp_unit, up * tp_unit)
+    for step in range((n + LANES - 1) // LANES if sums.limit else 0):
+        for lane in range(LANES):
+            k = step * LANES + lane
+            up, across = (tps[k + 1] - tps[k]) * tp_unit, (fps[k + 1] - fps[k]) * fp_unit
+            partial[lane] += partial_step(
+                tps[k] * tp_unit, fps[k] * fp_unit, up, across, sums.limit
+            )
+    for lane in range(LANES):
+        sums.lanes[<int>POSITIVES][lane] += positives[lane]
+        sums.lanes[<int>NEGATIVES][lane] += negatives[lane]
+        sums.lanes[<int>WON][lane] += won[lane]
+        sums.lanes[<int>TIED][lane] += tied[lane]
+        sums.lanes[<int>LOST][lane] += lost[lane]
+        sums.lanes[<int>PRECISION][lane] += precision[lane]
+        sums.lanes[<int>PARTIAL][lane] += partial[lane]
+
+
+cdef inline void _add_pile(Piles piles, const Pile* pile, Points* points, Sums* sums) noexcept nogil:
+    cdef Py_ssize_t start
+    for start from 0 <= start < pile.size by BLOCK:
+        if piles.coding == FROM_FLOAT:
+            _trace(<uint32_t*>piles.words, piles.weights, pile, start, True, points)
+        else:
+            _trace(<uint64_t*>piles.words, piles.weights, pile, start, True, points)
+        _add_points(points, sums)
+
+
+cdef avx2 _add_pile_avx2(Piles piles, const Pile* pile, Points* points, Sums* sums) noexcept nogil:
+    _add_pile(piles, pile, points, sums)
+
+
+cdef inline void _add_weights(
+    const Pile* piles, Py_ssize_t first, Py_ssize_t stop, double* weights
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(first, stop):
+        weights[0] += piles[i].positives
+        weights[1] += piles[i].negatives
+
+
+cdef inline double _unit(double total) noexcept nogil:
+    cdef int exponent = 0
+    if 1e-50 < total < 1e50:
+        return 1
+    frexp(total, &exponent)
+    return ldexp(1, -max(exponent, -1000))
+
+
+def class_weights(Piles piles not None):
+    """The weight of the positives and of the negatives, in a row for each group."""
+    cdef cnp.ndarray result = _zeros(piles.n_groups, 2)
+    cdef double* out = <double*>cnp.PyArray_DATA(result)
+    cdef Py_ssize_t group, width = piles.n_ranges
+    for group in range(piles.n_groups):
+        _add_weights(piles.piles, group * width, (group + 1) * width, out + 2 * group)
+    return result
+
+
+def area_sums(Piles piles not None, double max_fpr, surroundings):
+    """A row of sums for each group. `surroundings` is None, or four numbers a group: the weights
+    of the two classes at higher scores than these, and at all scores."""
+    cdef const double* around = NULL
+    if surroundings is not None:
+        around = <double*>output(surroundings, 4 * piles.n_groups, DOUBLE)
+    cdef cnp.ndarray result = _zeros(piles.n_groups, N_SUMS), rests = _zeros(piles.n_tasks, N_SUMS)
+    cdef double* out = <double*>cnp.PyArray_DATA(result)
+    cdef double* rest = <double*>cnp.PyArray_DATA(rests)
+
+    def sum_task(Py_ssize_t task):
+        with nogil:
+            _sum_piles(piles, task, max_fpr, around, out, rest + task * N_SUMS)
+
+    piles.each(sum_task, piles.n_tasks)
+    cdef Py_ssize_t task, group, i
+    for task in range(1, piles.n_tasks):
+        group = piles.first_pile(task) // piles.n_ranges
+        for i in range(N_SUMS if group < piles.n_groups else 0):
+            out[group * N_SUMS + i] += rest[task * N_SUMS + i]
+    return result
+
+
+cdef void _sum_piles(
+    Piles piles, Py_ssize_t task, double max_fpr, const double* around, double* out, double* rest
+) noexcept nogil:
+    """The sums of a group that an earlier task began go to `rest`."""
+    cdef Points points
+    cdef Sums sums
+    cdef double[4] weights
+    cdef double* row
+    cdef Py_ssize_t pile = piles.first_pile(task), stop = piles.first_pile(task + 1)
+    cdef Py_ssize_t i, width = piles.n_ranges, group = pile // width
+    while pile < stop:
+        if around:
+            memcpy(weights, around + 4 * group, sizeof(weights))
+        else:
+            memset(weights, 0, sizeof(weights))
+            _add_weights(piles.piles, group * width, (group + 1) * width, weights + 2)
+        _add_weights(piles.piles, group * width, pile, weights)
+        _begin(&points, weights[0], weights[1])
+        memset(sums.lanes, 0, sizeof(sums.lanes))
+        sums.tp_unit, sums.fp_unit = _unit(weights[2]), _unit(weights[3])
+        sums.limit = max_fpr * (weights[3] * sums.fp_unit)
+        row = out + group * N_SUMS if pile == group * width else rest
+        group += 1
+        while pile < min(stop, group * width):
+            if use_avx2():
+                _add_pile_avx2(piles, piles.piles + pile, &points, &sums)
+            else:
+                _add_pile(piles, piles.piles + pile, &points, &sums)
+            pile += 1
+        for i in range(N_SUMS):
+            row[i] = (sums.lanes[i][0] + sums.lanes[i][1]) + (sums.lanes[i][2] + sums.lanes[i][3])
+
+
+def thresholds(Piles piles not None, bint cumulative):
+    """The distinct scores from the highest down, the weights of the positives and the negatives
+    at each (or at and above it), and the offsets at which the groups start."""
+    cdef cnp.ndarray offsets = _empty(piles.n_groups + 1, cnp.NPY_INTP)
+    cdef Py_ssize_t* bounds = <Py_ssize_t*>cnp.PyArray_DATA(offsets)
+    cdef Py_ssize_t group, width = piles.n_ranges
+    bounds[0] = 0
+    for group in range(piles.n_groups):
+        bounds[group + 1] = bounds[group] + _count(piles.piles, group * width, (group + 1) * width)
+    cdef Py_ssize_t size = bounds[piles.n_groups]
+    cdef cnp.ndarray tps = _empty(size, cnp.NPY_DOUBLE), fps = _empty(size, cnp.NPY_DOUBLE)
+    cdef cnp.ndarray scores = _empty(
+        size,
+        cnp.NPY_FLOAT if piles.coding == FROM_FLOAT else
+        cnp.NPY_DOUBLE if piles.coding == FROM_DOUBLE else
+        cnp.NPY_INT64 if piles.coding == FROM_INT64 else cnp.NPY_UINT64,
+    )
+    cdef Curve curve = Curve(
+        cnp.PyArray_DATA(scores), <double*>cnp.PyArray_DATA(tps), <double*>cnp.PyArray_DATA(fps)
+    )
+
+    def write_task(Py_ssize_t task):
+        cdef Py_ssize_t first = piles.first_pile(task), stop = piles.first_pile(task + 1)
+        if cumulative and piles.weights:
+            # One task sums a whole group. Its curve then never steps back by a rounding error.
+            first, stop = (first + width - 1) // width * width, (stop + width - 1) // width * width
+        with nogil:
+            _write_piles(piles, first, stop, cumulative, bounds, curve)
+
+    piles.each(write_task, piles.n_tasks)
+    return scores, tps, fps, offsets
+
+
+ctypedef struct Curve:
+    void* scores
+    double* tps
+    double* fps
+
+
+cdef inline Py_ssize_t _count(const Pile* piles, Py_ssize_t first, Py_ssize_t stop) noexcept nogil:
+    cdef Py_ssize_t i, count = 0
+    for i in range(first, stop):
+        count += piles[i].thresholds
+    return count
+
+
+cdef void _write_piles(
+    Piles piles, Py_ssize_t first, Py_ssize_t stop, bint cumulative,
+    const Py_ssize_t* bounds, Curve curve,
+) noexcept nogil:
+    cdef Points points
+    cdef double[2] above = [0, 0]
+    cdef Py_ssize_t pile, width = piles.n_ranges, head = first // width * width
+    cdef Py_ssize_t at = bounds[first // width] + _count(piles.piles, head, first)
+    _add_weights(piles.piles, head, first, above)
+    _begin(&points, above[0], above[1])
+    for pile in range(first, stop):
+        if pile % width == 0 or not cumulative:
+            _begin(&points, 0, 0)
+        if piles.coding == FROM_FLOAT:
+            _write_pile(piles, <uint32_t*>piles.words, pile, cumulative, &points, curve, at)
+        else:
+            _write_pile(piles, <uint64_t*>piles.words, pile, cumulative, &points, curve, at)
+        at += piles.piles[pile].thresholds
+
+
+cdef inline void _write_pile(
+    Piles piles, const word* words, Py_ssize_t index, bint cumulative, Points* points,
+    Curve curve, Py_ssize_t at,
+) noexcept nogil:
+    cdef uint64_t[BLOCK] keys
+    cdef const Pile* pile = piles.piles + index
+    cdef uint64_t top_bit = <uint64_t>(index % piles.n_ranges >= piles.n_ranges // 2) << 63
+    cdef const word* block
+    cdef Py_ssize_t start, k
+    for start from 0 <= start < pile.size by BLOCK:
+        _trace(words, piles.weights, pile, start, cumulative, points)
+        block = words + pile.start + start
+        for k in range(points.count):
+            keys[k] = top_bit | <uint64_t>(block[points.rows[k]] >> 1) << (64 - 8 * sizeof(word))
+        write_scores(keys, points.count, piles.coding, curve.scores, at)
+        memcpy(curve.tps + at, points.tps + 1, points.count * sizeof(double))
+        memcpy(curve.fps + at, points.fps + 1, points.count * sizeof(double))
+        at += points.count

@@ -1,0 +1,136 @@
+import pickle
+from functools import reduce
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from fasteval._core import sweep
+from fasteval._core.arrays import as_array
+from fasteval._core.groups import Groups
+from fasteval._core.sweep import Sweep
+
+from ..modes import kernel_mode
+from ..strategies import arrays, sizes, weights
+from . import reference
+from .strategies import any_scores, flags
+
+N_GROUPS = 4
+
+
+@st.composite
+def problems(draw):
+    n = draw(sizes())
+    columns = [flags(n), any_scores(n), weights(n), arrays(st.sampled_from([0, 1, 3]), n, "i4")]
+    *columns, codes = [c if c is None else as_array(c, "column") for c in map(draw, columns)]
+    return *columns, Groups(codes, N_GROUPS)
+
+
+def take(columns, rows):
+    return [None if column is None else column[rows] for column in columns]
+
+
+def values(areas, max_fpr=0.3):
+    return [
+        sweep.roc_auc(areas),
+        sweep.average_precision(areas),
+        sweep.partial_roc_auc(areas, max_fpr),
+    ]
+
+
+def right_values(entries, max_fpr=0.3):
+    return [
+        reference.roc_auc(entries),
+        reference.average_precision(entries),
+        reference.partial_roc_auc(entries, max_fpr),
+    ]
+
+
+def listed(summary, rows=slice(None)):
+    return list(zip(*(column[rows].tolist() for column in summary[:3]), strict=True))
+
+
+@given(problems(), st.sampled_from([1e-9, 0.25, 0.3, 1]))
+def test_summaries_follow_their_definitions(mode, problem, max_fpr):
+    entries, swept = reference.tally(*problem[:3]), Sweep(*problem[:3])
+    assert listed(swept.tally()) == entries
+    assert listed(swept.curve()) == reference.curve(entries)
+    assert swept.curve().thresholds.dtype == problem[1].dtype
+    assert tuple(swept.totals()) == reference.curve(entries)[-1][1:]
+    assert_allclose(values(swept.areas(max_fpr), max_fpr), right_values(entries, max_fpr), 1e-12)
+
+
+@given(problems())
+def test_each_group_is_swept_as_if_alone(mode, problem):
+    swept = Sweep(*problem)
+    tally, curve, got = swept.tally(), swept.curve(), np.array(values(swept.areas(0.3)))
+    for group in range(N_GROUPS):
+        entries = reference.tally(*take(problem[:3], problem[3].codes == group))
+        assert listed(tally, slice(*tally.bounds[group : group + 2])) == entries
+        assert listed(curve, slice(*curve.bounds[group : group + 2])) == reference.curve(entries)
+        assert_allclose(got[:, group], right_values(entries), 1e-12)
+
+
+@given(problems(), st.booleans(), st.data())
+def test_ranges_of_scores_merge(problem, grouped, data):
+    problem = problem if grouped else problem[:3]
+    scores, whole = problem[1], Sweep(*problem)
+    low, high = sorted(scores[data.draw(st.integers(0, len(scores) - 1))] for _ in range(2))
+    above, parts = np.zeros_like(whole.totals()), []
+    for rows in (scores > high, (scores <= high) & (scores > low), scores <= low):
+        part = Sweep(*take(problem, rows))
+        parts.append(pickle.loads(pickle.dumps(part.areas(0.3, (above, whole.totals())))))
+        above = above + part.totals()
+    assert_allclose(values(reduce(sweep.Areas.merge, parts)), values(whole.areas(0.3)), 1e-12)
+
+
+@given(problems(), st.booleans(), st.integers(0, 12))
+def test_tallies_of_batches_merge(problem, grouped, cut):
+    problem = problem if grouped else problem[:3]
+    first, second = (Sweep(*take(problem, rows)).tally() for rows in np.s_[:cut, cut:])
+    merged, whole = pickle.loads(pickle.dumps(first)).merge(second), Sweep(*problem)
+    for got, want in zip(merged, whole.tally(), strict=True):
+        assert_array_equal(got, want, strict=True)
+    assert_allclose(values(merged.sweep().areas(0.3)), values(whole.areas(0.3)), 1e-12)
+
+
+@pytest.mark.skipif(np.finfo("g").nmant < 63, reason="no float type holds every 64-bit integer")
+def test_tallies_of_unlike_dtypes_keep_huge_integers_apart():
+    huge = Sweep(np.array([0, 1]), np.array([2**60, 2**60 + 1])).tally()
+    small = Sweep(np.array([0]), np.array([0.5])).tally()
+    assert sweep.roc_auc(huge.sweep(small).areas()) == 1
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("n_groups", [1, 7, 5000])
+def test_results_do_not_depend_on_the_thread_count(weighted, n_groups):
+    rng, n = np.random.default_rng(0), 20_000
+    groups = Groups(rng.integers(0, n_groups, n), n_groups)
+    problem = rng.random(n) < 0.3, rng.normal(size=n).round(3), rng.random(n) if weighted else None
+    results = []
+    for n_threads in (1, 2, 5):
+        with kernel_mode(chunk_rows=4096, n_threads=n_threads, avx2=n_threads != 2):
+            swept = Sweep(*problem, groups)
+            results.append(np.concatenate([*swept.areas(0.2), *swept.curve()]).tobytes())
+    assert len(set(results)) == 1
+
+
+def test_weighted_rows_whose_scores_differ_only_in_the_last_bits(mode):
+    rng = np.random.default_rng(0)
+    scores = rng.choice([1e-300, 1.0, 1e300], 3000) * (1 + rng.integers(0, 900, 3000) * 2.0**-52)
+    problem = rng.random(3000) < 0.5, scores, rng.integers(0, 9, 3000)
+    assert listed(Sweep(*problem).tally()) == reference.tally(*problem)
+
+
+@pytest.mark.parametrize("codes", [[0, 2], [0, -1], [0, 2**32], [0, 0.5]])
+def test_group_codes_out_of_range_are_refused(mode, codes):
+    with pytest.raises(ValueError, match="group codes"):
+        Sweep(np.array([0, 1]), np.array([0.1, 0.2]), groups=Groups(np.array(codes), 2))
+
+
+@pytest.mark.parametrize("labels", [[0, 2], [0, -1], [0, 256], [0, 1, 1]])
+def test_labels_that_are_not_a_flag_for_each_row_are_refused(labels):
+    with pytest.raises(ValueError):
+        Sweep(np.array(labels), np.array([0.1, 0.2]))
