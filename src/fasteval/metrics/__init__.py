@@ -28,6 +28,19 @@ from ._clustering import (
     v_measure_score,
 )
 from ._confusion import confusion_matrix, multilabel_confusion_matrix
+from ._deviance import (
+    d2_tweedie_score,
+    mean_gamma_deviance,
+    mean_poisson_deviance,
+    mean_tweedie_deviance,
+)
+from ._probability import brier_score_loss, d2_brier_score, d2_log_loss_score, hinge_loss, log_loss
+from ._quantile import (
+    d2_absolute_error_score,
+    d2_pinball_score,
+    mean_pinball_loss,
+    median_absolute_error,
+)
 from ._rates import (
     f1_score,
     fbeta_score,
@@ -37,6 +50,17 @@ from ._rates import (
     precision_score,
     recall_score,
     specificity_score,
+)
+from ._regression import (
+    explained_variance_score,
+    max_error,
+    mean_absolute_error,
+    mean_absolute_percentage_error,
+    mean_squared_error,
+    mean_squared_log_error,
+    r2_score,
+    root_mean_squared_error,
+    root_mean_squared_log_error,
 )
 from ._report import classification_report
 

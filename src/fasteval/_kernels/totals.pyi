@@ -1,0 +1,1 @@
+# This module is reached only from other kernels.

@@ -1,0 +1,130 @@
+"""Deviances of the Tweedie family, which holds the normal, Poisson and gamma distributions."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._core.options import checked, real
+from .._core.sums import SQUARED, TARGET_MOMENTS, Sums, Term, Terms, sum_errors
+from ._means import Inputs, single_output_inputs, skill, sums_to_average, undefined_for_one_row
+
+_powers = real(None, 0, "right") | real(1, None, "left")
+
+
+def _term(power: float) -> Term:
+    return Term("tweedie", power) if power else SQUARED
+
+
+def _deviance_sums(inputs: Inputs, term: Term, more: Terms = ()) -> Sums:
+    sums = sums_to_average(sum_errors, inputs, (term, *more))
+    total = sums.total(term)
+    if total != total and term.parameter:
+        _check_domain(inputs, term.parameter)
+    return sums
+
+
+def _check_domain(inputs: Inputs, power: float) -> None:
+    least, least_predicted = inputs[0].min(), inputs[1].min()
+    if least_predicted <= 0:
+        need, found = "strictly positive y_pred", least_predicted
+    elif power >= 2 and least <= 0:
+        need, found = "strictly positive y_true", least
+    elif power >= 1 and least < 0:
+        need, found = "non-negative y_true", least
+    else:
+        return
+    raise ValueError(f"Mean Tweedie deviance error with power={power} needs {need}, got {found}.")
+
+
+def _mean_deviance(inputs: Inputs, power: float) -> float:
+    term = _term(power)
+    return _deviance_sums(inputs, term).mean(term)
+
+
+@checked(power=_powers)
+def mean_tweedie_deviance(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    power: float = 0,
+) -> float:
+    """The mean deviance of a Tweedie distribution, for a single output: 0 is best.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_samples,)
+        The true numbers and the predicted means.
+    sample_weight : array-like of shape (n_samples,), optional
+        How much each row counts.
+    power : float, at most 0 or at least 1
+        The variance grows as the mean to this power: 0 gives the squared error, 1 Poisson's
+        deviance and 2 the gamma deviance. Any power but 0 needs ``y_pred > 0``; from 1 on it needs
+        ``y_true >= 0``, and from 2 on ``y_true > 0``.
+
+    Examples
+    --------
+    >>> mean_tweedie_deviance([0, 4], [1, 4], power=1.5)
+    2.0
+    """
+    return _mean_deviance(single_output_inputs(y_true, y_pred, sample_weight), power)
+
+
+@checked()
+def mean_poisson_deviance(
+    y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> float:
+    """:func:`mean_tweedie_deviance` for counts (power 1): ``y_true >= 0`` and ``y_pred > 0``.
+
+    Examples
+    --------
+    >>> mean_poisson_deviance([0, 4], [1, 4])
+    1.0
+    """
+    return _mean_deviance(single_output_inputs(y_true, y_pred, sample_weight), 1)
+
+
+@checked()
+def mean_gamma_deviance(
+    y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> float:
+    """:func:`mean_tweedie_deviance` for relative errors (power 2) of positive numbers.
+
+    Examples
+    --------
+    >>> round(mean_gamma_deviance([2, 200], [1, 100]), 3)
+    0.614
+    """
+    return _mean_deviance(single_output_inputs(y_true, y_pred, sample_weight), 2)
+
+
+@checked(power=_powers)
+def d2_tweedie_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    power: float = 0,
+) -> float:
+    """One minus the Tweedie deviance over that of predicting the mean; R2 for power 0.
+
+    1 is best, and there is no lower limit. A constant target scores 1 if it is predicted exactly
+    and otherwise 0; a single row gives NaN and a warning. The parameters are those of
+    :func:`mean_tweedie_deviance`.
+
+    Examples
+    --------
+    >>> round(d2_tweedie_score([0, 2, 7], [1, 2, 6], power=1), 3)
+    0.789
+    """
+    y, _, weights = inputs = single_output_inputs(y_true, y_pred, sample_weight)
+    term = _term(power)
+    sums = _deviance_sums(inputs, term if len(y) > 1 else SQUARED, TARGET_MOMENTS)
+    if len(y) == 1:
+        return undefined_for_one_row("D^2")
+    spread = sums.spread(TARGET_MOMENTS)
+    if not (power and spread):
+        return skill(sums.total(term), spread)
+    mean = np.ndarray(y.shape, float, sums.centre(TARGET_MOMENTS), strides=(0,))
+    return skill(
+        sums.mean(term), sums_to_average(sum_errors, (y, mean, weights), (term,)).mean(term)
+    )

@@ -1,0 +1,123 @@
+"""scikit-learn's rules for regression inputs, and for averaging over rows and outputs."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._core.arrays import (
+    Array,
+    as_numbers,
+    as_weights,
+    check_lengths,
+    check_weight_total,
+    require_finite,
+)
+from .._core.errors import warn_undefined
+from .._core.options import Rule, one_of
+from .._core.sums import Sums, Terms, Value, ratio
+
+Inputs = tuple[Array, Array, Array | None]
+
+_output_weights = Rule(
+    lambda value: not isinstance(value, str) and hasattr(value, "__len__"), "a weight an output"
+)
+averages = one_of("raw_values", "uniform_average") | _output_weights
+variance_averages = averages | one_of("variance_weighted")
+
+
+def regression_inputs(y_true: Any, y_pred: Any, sample_weight: Any) -> Inputs:
+    """Two vectors, or two matrices of several columns, and the rows' weights."""
+    y, predicted = as_numbers(y_true, "y_true"), as_numbers(y_pred, "y_pred")
+    if y.ndim != 1 or predicted.ndim != 1 or not 0 < len(y) == len(predicted):
+        check_lengths(y_true=y, y_pred=predicted)
+        y, predicted = as_columns(y, "y_true"), as_columns(predicted, "y_pred")
+        if y.shape != predicted.shape:
+            raise ValueError(
+                "y_true and y_pred have different numbers of outputs: "
+                f"{y.size // len(y)} and {predicted.size // len(y)}."
+            )
+    return y, predicted, None if sample_weight is None else as_weights(sample_weight, len(y))
+
+
+def single_output_inputs(y_true: Any, y_pred: Any, sample_weight: Any) -> Inputs:
+    inputs = regression_inputs(y_true, y_pred, sample_weight)
+    if inputs[0].ndim > 1:
+        raise ValueError(
+            f"Multioutput not supported by this metric: y_true has {inputs[0].shape[1]} columns."
+        )
+    return inputs
+
+
+def as_columns(array: Array, name: str) -> Array:
+    """A vector, or a matrix of two columns or more."""
+    if array.ndim == 1:
+        return array
+    if array.ndim > 2 or not array.shape[1]:
+        raise ValueError(f"{name} must be a vector or have columns, got shape {array.shape}.")
+    return array[:, 0] if array.shape[1] == 1 else array
+
+
+def usable_weights(total: float, weights: Array) -> Array:
+    """The weights, or a scaled copy if products with them could leave float64's range."""
+    if 1e-100 < abs(total) < 1e100:
+        return weights
+    check_weight_total(total, weights)
+    if not total:
+        raise ZeroDivisionError("sample_weight sums to zero, so no average exists.")
+    return np.ldexp(weights, -math.frexp(total)[1])
+
+
+def sums_to_average(build: Callable[..., Sums], inputs: Inputs, terms: Terms) -> Sums:
+    """The summary of all rows, for a metric that is blind to the scale of the weights."""
+    truth, values, weights = inputs
+    sums = build(truth, values, terms, weights)
+    if weights is None:
+        return sums
+    usable = usable_weights(sums.table.item(1), weights)
+    return sums if usable is weights else build(truth, values, terms, usable)
+
+
+def over_outputs(values: Value, multioutput: Any, inputs: Inputs) -> Any:
+    """Each output's value, or their average."""
+    if multioutput is None or isinstance(multioutput, str):
+        if multioutput == "raw_values":
+            return np.array(values, _result_dtype(inputs), ndmin=1)
+        return values if type(values) is float else sum(values.tolist()) / len(values)
+    if type(values) is float:
+        raise ValueError("multioutput holds weights, which are useful only for several outputs.")
+    weights = as_numbers(multioutput, "multioutput")
+    if weights.shape != values.shape:
+        raise ValueError(
+            f"multioutput needs a weight for each of the {len(values)} outputs, "
+            f"got shape {weights.shape}."
+        )
+    total = float(sum(weights.tolist()))
+    if not math.isfinite(total):
+        require_finite(weights, "multioutput")
+    if not total:
+        raise ZeroDivisionError("multioutput sums to zero, so no average exists.")
+    return float(values @ np.divide(weights, total, dtype=float))
+
+
+def _result_dtype(inputs: Inputs) -> type:
+    """float32 if no input is a wider float. float16 could not hold a squared error."""
+    widths = [array.itemsize for array in inputs if array is not None and array.dtype.kind == "f"]
+    return np.float32 if max(widths, default=8) <= 4 else np.float64
+
+
+def skill(loss: Value, baseline: Value, force_finite: bool = True) -> Value:
+    """``1 - loss / baseline``. Against a flawless baseline, a finite score is 1 or 0."""
+    if type(baseline) is float and baseline:
+        return 1 - loss / baseline
+    flawless, flawed = (1.0, 0.0) if force_finite else (math.nan, -math.inf)
+    scores = np.where(
+        baseline == 0, np.where(loss == 0, flawless, flawed), 1 - ratio(loss, baseline)
+    )
+    return scores if scores.ndim else float(scores)
+
+
+def undefined_for_one_row(score: str) -> float:
+    warn_undefined(f"{score} score is not well-defined with a single sample, so it is NaN.")
+    return math.nan

@@ -1,0 +1,182 @@
+"""Which column of scores, or which sign, stands for each row's true class."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._core.arrays import Array, as_numbers, as_weights, check_lengths, check_weight_total
+from .._core.classes import is_text, label_positions
+from .._core.errors import warn
+from .._core.labels import Coded, encode, translate
+from .._core.sums import LATER_CLASS_ROWS, UNNORMALISED_ROWS, Sums, Terms, sum_scores
+from .._core.targets import Indicator, Target, as_classes, as_target, encode_classes
+from ._means import Inputs, as_columns, sums_to_average
+
+ScoredRows = tuple[Target, Array, Array | None]
+Summer = Callable[[Inputs, Terms], Sums]
+
+
+def scored_rows(y_true: Any, scores: Any, sample_weight: Any, name: str) -> ScoredRows:
+    target, values = as_target(y_true, "y_true"), as_columns(as_numbers(scores, name), name)
+    if not 0 < len(target) == len(values):
+        check_lengths(y_true=target, **{name: values})
+    return target, values, as_weights(sample_weight, len(values))
+
+
+def _plain_sums(inputs: Inputs, terms: Terms) -> Sums:
+    truth, scores, weights = inputs
+    sums = sum_scores(truth, scores, terms, weights)
+    check_weight_total(sums.weight, weights)
+    return sums
+
+
+_probability_means: Summer = partial(sums_to_average, sum_scores)
+_decision_means: Summer = partial(sums_to_average, partial(sum_scores, name="pred_decision"))
+
+
+def _sums_of_zeros_and_ones(rows: ScoredRows, terms: Terms, add_up: Summer) -> Sums | None:
+    """The summary if the labels turn out to be their own codes, which saves coding them."""
+    target, scores, weights = rows
+    if type(target) is not np.ndarray or target.dtype.kind not in "biuf":
+        return None
+    try:
+        return add_up((target, scores, weights), terms)
+    except IndexError:
+        return None
+
+
+def _codes_among(coded: Coded, classes: Array) -> Array:
+    positions = label_positions(classes, coded.classes)
+    if positions[positions.argmin()] < 0:
+        raise ValueError(
+            f"y_true contains values that are not in labels: {coded.classes[positions < 0]}."
+        )
+    return translate(coded.codes, positions)
+
+
+def _check_columns(n_classes: int, n_columns: int, name: str, has_labels: bool) -> None:
+    if n_classes != n_columns:
+        source, advice = ("labels", "") if has_labels else ("y_true", " Pass them all as labels.")
+        raise ValueError(
+            f"{source} holds {n_classes} classes, but {name} is for {n_columns}.{advice}"
+        )
+
+
+def _probability_classes(labels: Any) -> Array:
+    given = as_classes(labels)
+    classes = encode_classes(given, "labels").classes
+    if len(given) != len(classes) or len(classes) < 2:
+        raise ValueError(f"labels must hold two classes or more, each once, got {given}.")
+    if given.tolist() != classes.tolist():
+        warn(
+            f"Labels passed were {given.tolist()}, but the columns of y_proba are always read in "
+            f"sorted order: {classes.tolist()}."
+        )
+    return classes
+
+
+def _sums_by_column(rows: ScoredRows, terms: Terms, labels: Any, add_up: Summer) -> Sums:
+    target, scores, weights = rows
+    n_columns = 2 if scores.ndim == 1 else scores.shape[1]
+    if isinstance(target, Indicator):
+        if labels is not None:
+            raise ValueError("labels must be None when y_true is an indicator matrix.")
+        _check_columns(target.matrix.shape[1], n_columns, "y_proba", False)
+        if scores.ndim == 1:
+            scores = np.column_stack([1 - scores, scores])
+        return add_up((target.dense(), scores, weights), terms)
+    classes = None if labels is None else _probability_classes(labels)
+    if n_columns == 2 and (classes is None or classes.tolist() == [0, 1]):
+        sums = _sums_of_zeros_and_ones(rows, (LATER_CLASS_ROWS, *terms), add_up)
+        if sums and (classes is not None or 0 < sums.total(LATER_CLASS_ROWS) < len(scores)):
+            return sums
+    coded = encode_classes(target, "y_true")
+    if classes is None and len(coded.classes) == 1:
+        raise ValueError(
+            f"y_true contains only one label ({coded.classes[0]}). Pass all classes as labels."
+        )
+    codes = coded.codes if classes is None else _codes_among(coded, classes)
+    n_classes = len(coded.classes if classes is None else classes)
+    _check_columns(n_classes, n_columns, "y_proba", labels is not None)
+    return add_up((codes, scores, weights), terms)
+
+
+def _check_range(sums: Sums, terms: Terms, probabilities: Array) -> None:
+    loss = sums.total(terms[0])
+    if loss != loss:
+        for found in probabilities.max(), probabilities.min():
+            if not 0 <= found <= 1:
+                raise ValueError(f"y_proba contains {found}, but probabilities lie in [0, 1].")
+
+
+def probability_sums(rows: ScoredRows, terms: Terms, labels: Any, averaged: bool = True) -> Sums:
+    """Columns follow the sorted classes; a vector is for the second. The first term is a loss."""
+    scores = rows[1]
+    counted = terms if scores.ndim == 1 else (terms[0], UNNORMALISED_ROWS, *terms[1:])
+    sums = _sums_by_column(rows, counted, labels, _probability_means if averaged else _plain_sums)
+    _check_range(sums, terms, scores)
+    if scores.ndim > 1 and sums.total(UNNORMALISED_ROWS):
+        warn("The y_prob values do not sum to one in every row, as probabilities would.")
+    return sums
+
+
+def _encode_vector(target: Target, name: str) -> Coded:
+    if isinstance(target, Indicator):
+        raise ValueError(f"y_true must hold one class a row for this {name}, not several columns.")
+    return encode_classes(target, "y_true")
+
+
+def _is_positive(classes: Array, pos_label: Any) -> list[bool]:
+    values = classes.tolist()
+    if len(values) > 2:
+        raise ValueError(
+            f"y_true holds {len(values)} classes, but a vector y_proba needs a binary target."
+        )
+    if pos_label is None:
+        if is_text(classes):
+            raise ValueError(f"y_true takes the values {values}: say which is pos_label.")
+        pos_label = 1 if values in ([0], [-1]) else values[-1]
+    if len(values) == 2 and pos_label not in values:
+        raise ValueError(f"pos_label={pos_label!r} is not one of the classes in y_true: {values}.")
+    return [value == pos_label for value in values]
+
+
+def positive_probability_sums(rows: ScoredRows, terms: Terms, pos_label: Any) -> Sums:
+    """For a vector that holds the probability of ``pos_label``. A loss is the first term."""
+    target, scores, weights = rows
+    one_is_positive = pos_label is None or pos_label == 1
+    sums = _sums_of_zeros_and_ones(rows, terms, _probability_means) if one_is_positive else None
+    if sums is None:
+        coded = _encode_vector(target, "y_proba")
+        codes = translate(coded.codes, np.array(_is_positive(coded.classes, pos_label), np.intp))
+        sums = _probability_means((codes, scores, weights), terms)
+    _check_range(sums, terms, scores)
+    return sums
+
+
+def decision_sums(rows: ScoredRows, terms: Terms, labels: Any) -> Sums:
+    """For decision values: a column a class, or for two classes a vector that favours the later."""
+    target, scores, weights = rows
+    classes = None if labels is None else encode(as_classes(labels), "labels").classes
+    if scores.ndim == 1 and (classes is None or classes.tolist() == [0, 1]):
+        sums = _sums_of_zeros_and_ones(rows, terms, _decision_means)
+        if sums:
+            return sums
+    coded = _encode_vector(target, "loss")
+    codes = coded.codes if classes is None else _codes_among(coded, classes)
+    classes = coded.classes if classes is None else classes
+    if scores.ndim > 1 and len(classes) <= 2:
+        raise ValueError(
+            f"pred_decision has {scores.shape[1]} columns, but two classes need a vector. "
+            "If there are more, pass them all as labels."
+        )
+    if len(classes) > 1:
+        n_columns = 2 if scores.ndim == 1 else scores.shape[1]
+        _check_columns(len(classes), n_columns, "pred_decision", labels is not None)
+    elif classes.tolist() in ([-1], [0], [1]):
+        codes = np.broadcast_to(classes[0] == 1, len(scores))
+    else:
+        raise ValueError(f"y_true contains only one label ({classes[0]}). Pass both as labels.")
+    return _decision_means((codes, scores, weights), terms)

@@ -1,0 +1,105 @@
+"""Formulas over a summary of sums. They keep its leading axes, and are NaN where undefined."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core.arrays import Array
+from .._core.sums import (
+    ABSOLUTE,
+    BRIER,
+    CLASS_WEIGHTS,
+    ERROR_MOMENTS,
+    HINGE,
+    LARGEST,
+    LOG_LOSS,
+    PERCENTAGE,
+    SQUARED,
+    SQUARED_LOG,
+    TARGET_MOMENTS,
+    Sums,
+    Term,
+    Terms,
+    Value,
+    ratio,
+)
+
+
+class Formula(NamedTuple):
+    """A metric's value is ``formula.of(sums)``, for a summary that has ``formula.terms``."""
+
+    terms: Terms
+    of: Callable[[Sums], Value]
+
+
+class Skill(NamedTuple):
+    """The formula of a score that sets a model's loss against that of the best constant."""
+
+    terms: Terms
+    losses: Callable[[Sums], tuple[Value, Value]]
+
+    def of(self, sums: Sums) -> Value:
+        return 1 - ratio(*self.losses(sums))
+
+
+def mean_of(term: Term) -> Formula:
+    return Formula((term,), lambda sums: sums.mean(term))
+
+
+def _root_mean_of(term: Term) -> Formula:
+    def root(sums: Sums) -> Value:
+        mean = sums.mean(term)  # negative only if weights are
+        if type(mean) is float:
+            return math.sqrt(mean) if mean >= 0 else math.nan
+        return np.sqrt(np.where(mean >= 0, mean, math.nan))
+
+    return Formula((term,), root)
+
+
+def _class_split(sums: Sums) -> tuple[Array, Array]:
+    """The weight inside and outside each class."""
+    inside, weight = sums.class_weights, sums.table[..., 1:2]
+    outside, is_major = weight - inside, inside > weight / 2
+    # That difference cancels for a class with nearly all weight; the other classes give it exactly.
+    minor = np.where(is_major, 0, inside).sum(-1, keepdims=True)
+    return inside, np.where(is_major & (abs(outside - minor) < 1e-9 * weight), minor, outside)
+
+
+def _log_losses(sums: Sums) -> tuple[Value, Value]:
+    inside, outside = _class_split(sums)
+    with np.errstate(all="ignore"):
+        entropy = np.where(inside == 0, 0, inside * np.log1p(outside / inside)).sum(-1)
+    return sums.total(LOG_LOSS), entropy if entropy.ndim else float(entropy)
+
+
+def _brier_losses(sums: Sums) -> tuple[Value, Value]:
+    inside, outside = _class_split(sums)
+    impurity = (inside * ratio(outside, sums.table[..., 1:2])).sum(-1)
+    impurity /= 2 if inside.shape[-1] == 2 else 1
+    return sums.total(BRIER), impurity if impurity.ndim else float(impurity)
+
+
+MSE = mean_of(SQUARED)
+RMSE = _root_mean_of(SQUARED)
+MAE = mean_of(ABSOLUTE)
+MAPE = mean_of(PERCENTAGE)
+MSLE = mean_of(SQUARED_LOG)
+RMSLE = _root_mean_of(SQUARED_LOG)
+POISSON_DEVIANCE = mean_of(Term("tweedie", 1.0))
+GAMMA_DEVIANCE = mean_of(Term("tweedie", 2.0))
+MAX_ERROR = Formula((LARGEST,), lambda sums: sums.total(LARGEST) * ratio(sums.rows, sums.rows))
+R2 = Skill(
+    (SQUARED, *TARGET_MOMENTS), lambda sums: (sums.total(SQUARED), sums.spread(TARGET_MOMENTS))
+)
+EXPLAINED_VARIANCE = Skill(
+    (*TARGET_MOMENTS, *ERROR_MOMENTS),
+    lambda sums: (sums.spread(ERROR_MOMENTS), sums.spread(TARGET_MOMENTS)),
+)
+
+MEAN_LOG_LOSS = mean_of(LOG_LOSS)
+BRIER_SCORE = mean_of(BRIER)
+HINGE_LOSS = mean_of(HINGE)
+D2_LOG_LOSS = Skill((LOG_LOSS, CLASS_WEIGHTS), _log_losses)
+D2_BRIER = Skill((BRIER, CLASS_WEIGHTS), _brier_losses)
