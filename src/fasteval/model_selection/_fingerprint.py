@@ -1,0 +1,253 @@
+"""A hash of what objects hold and of the code that they run, the same in every process."""
+
+import copyreg
+import hashlib
+import marshal
+import pickle
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property, reduce
+from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
+from types import CellType, CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import sklearn
+
+from .._core import threads
+from .._core.arrays import Array, as_array, is_sparse
+from ._libraries import library_release
+from ._reads import names_read
+
+_PLAIN = {type(None), type(...), bool, int, float, complex, str, bytes}
+_BLOCK_BYTES = 1 << 22
+_COMPILED_TYPE = 1 << 8  # the flag of a class that Python code cannot change
+# Python adds these to a class or module as it goes, or they do not affect what its code does.
+_INCIDENTAL = {
+    *("__dict__", "__weakref__", "__doc__", "__firstlineno__", "__slotnames__", "_abc_impl"),
+    *("__annotations__", "__annotate_func__", "__annotations_cache__", "__warningregistry__"),
+    *("__builtins__", "__cached__", "__file__", "__loader__", "__path__", "__spec__"),
+    *("__orig_bases__", "__parameters__", "__type_params__", "__dataclass_fields__"),
+}
+
+
+def fingerprint(*objects: Any) -> str:
+    """A hex digest that changes with the objects' contents, their code or their libraries.
+
+    The user's code counts by its bytecode and the values that it reads, a library's by its release.
+    Files that the code opens are not followed. Raises TypeError for what it cannot see into.
+    """
+    walk = _Walk()
+    try:
+        return walk.digest((sys.version, np, sys.modules["fasteval"], sklearn, *objects)).hex()
+    except (TypeError, RecursionError, pickle.PicklingError) as error:
+        raise TypeError(
+            f"Cannot tell whether a checkpoint's records apply to {walk.whereabouts()}: {error}."
+        ) from error
+
+
+class _Walk:
+    def __init__(self) -> None:
+        self._done: dict[int, tuple[bytes, Any]] = {}  # holds each object, so its id stays its own
+        self._open: dict[int, tuple[int, Any]] = {}
+
+    def digest(self, value: Any) -> bytes:
+        if type(value) in _PLAIN:
+            return _hash([marshal.dumps(value, 2)])  # version 2 ignores which objects are shared
+        if id(value) in self._done:
+            return self._done[id(value)][0]
+        if id(value) in self._open:
+            return self.digest(("cycle", self._open[id(value)][0], _label(value)))
+        self._open[id(value)] = len(self._open), value
+        result = _hash([type(value).__name__.encode(), b"\0", *self._contents(value)])
+        del self._open[id(value)]
+        self._done[id(value)] = result, value
+        return result
+
+    def _contents(self, value: Any) -> Iterable[bytes]:
+        kind = type(value)
+        if kind is list or kind is tuple:
+            if _PLAIN.issuperset(map(type, value)):
+                return [b"plain", marshal.dumps(value, 2)]
+            return [b"mixed", *map(self.digest, value)]
+        if kind is dict or kind is MappingProxyType:
+            return [self.digest(list(value)), self.digest(list(value.values()))]
+        if kind is set or kind is frozenset:
+            return sorted(map(self.digest, value))
+        return [self.digest(_parts(value))]
+
+    def whereabouts(self) -> str:
+        """The objects that lead to the one at which the walk stopped."""
+        path = [value for _, value in self._open.values() if type(value) not in (list, tuple, dict)]
+        return " > ".join(map(_label, path[:8]))
+
+
+def _hash(parts: Iterable[Any]) -> bytes:
+    return hashlib.sha256(b"".join(parts)).digest()
+
+
+def _label(value: Any) -> str:
+    return (value if isinstance(value, type | FunctionType) else type(value)).__qualname__
+
+
+def _parts(value: Any) -> list[Any]:
+    """Simpler objects that together determine this one."""
+    if type(value) in (np.ndarray, np.memmap) or isinstance(value, np.generic):
+        return _array_parts(np.asarray(value))
+    if isinstance(value, type):
+        return _class_parts(value)
+    if isinstance(value, FunctionType):
+        return _function_parts(value)
+    if isinstance(value, ModuleType):
+        return [value.__name__, library_release(value.__name__) or _own_attributes(value)]
+    for kind, attributes in _MADE_OF.items():
+        if isinstance(value, kind):
+            return [type(value), *(getattr(value, name) for name in attributes)]
+    if isinstance(value, CellType):
+        with suppress(ValueError):  # a variable that is not yet set
+            return [value.cell_contents]
+        return []
+    return [type(value), *(_data_parts(value) or _pickled_parts(value))]
+
+
+_MADE_OF = {
+    CodeType: [
+        *("co_code", "co_consts", "co_names", "co_varnames", "co_freevars", "co_cellvars"),
+        *("co_argcount", "co_posonlyargcount", "co_kwonlyargcount", "co_flags"),
+        "co_exceptiontable",
+    ],
+    MethodType: ["__func__", "__self__"],
+    staticmethod: ["__func__"],
+    classmethod: ["__func__"],
+    property: ["fget", "fset", "fdel"],
+    cached_property: ["func"],
+}
+
+
+def _array_parts(array: Array) -> list[Any]:
+    if array.dtype.names:  # the padding between fields holds leftovers
+        return [array.shape, {name: array[name] for name in array.dtype.names}]
+    if array.dtype.hasobject:
+        return [str(array.dtype), array.shape, array.ravel().tolist()]
+    rows = np.atleast_1d(array)
+    step = max(1, _BLOCK_BYTES // max(1, rows[:1].nbytes))
+    blocks = threads.map_tasks(
+        lambda start: hashlib.sha256(rows[start : start + step].ravel().view("u1").data).digest(),
+        range(0, len(rows), step),
+    )
+    return [str(array.dtype), array.shape, blocks]
+
+
+def _data_parts(value: Any) -> list[Any] | None:
+    """The values in a data container, whatever its chunks, blocks and cached properties."""
+    pandas = sys.modules.get("pandas")
+    if is_sparse(value):
+        matrix = value.tocsr()
+        if not matrix.has_canonical_format:
+            matrix = matrix.copy()
+            matrix.sum_duplicates()
+        return [matrix.shape, matrix.data, matrix.indices, matrix.indptr]
+    if pandas and isinstance(value, pandas.DataFrame):
+        return [value.index, value.columns, [_pandas_values(column) for _, column in value.items()]]
+    if pandas and isinstance(value, pandas.Series):
+        return [value.index, value.name, _pandas_values(value)]
+    if pandas and isinstance(value, pandas.Index):
+        levels = [pandas.Series(value.get_level_values(i)) for i in range(value.nlevels)]
+        return [list(value.names), [_pandas_values(level) for level in levels]]
+    if nw.dependencies.is_into_dataframe(value):
+        return [(c.name, _column_values(c)) for c in nw.from_native(value).iter_columns()]
+    if nw.dependencies.is_into_series(value):
+        column = nw.from_native(value, series_only=True)
+        return [column.name, _column_values(column)]
+    if hasattr(type(value), "requires_grad"):  # a torch tensor, whose pickle holds its address
+        return [str(value.dtype), as_array(value.cpu().reshape(-1), "tensor"), tuple(value.shape)]
+    return None
+
+
+def _pandas_values(series: Any) -> Any:
+    if isinstance(series.dtype, np.dtype):
+        return series.to_numpy()
+    if series.dtype.name == "category":
+        return [series.cat.codes.to_numpy(), series.cat.categories, series.cat.ordered]
+    return _column_values(nw.from_native(series, series_only=True))
+
+
+def _column_values(column: Any) -> list[Any]:
+    dtype, native = column.dtype, column.to_native()
+    values = column.drop_nulls()
+    if dtype in (nw.String, nw.Categorical, nw.Enum, nw.Decimal):
+        values = values.to_list()
+    elif dtype.is_numeric() or dtype.is_temporal() or dtype == nw.Boolean:
+        values = values.to_numpy()
+    else:
+        return [pickle.dumps(native)]
+    native_dtype = getattr(native, "dtype", None) or native.type
+    return [str(dtype), str(native_dtype), column.is_null().to_numpy(), values]
+
+
+def _pickled_parts(value: Any) -> list[Any]:
+    """What pickle would save, and anything more that can sway a fit."""
+    reducer = copyreg.dispatch_table.get(type(value))
+    recipe: Any = reducer(value) if reducer else value.__reduce_ex__(4)
+    if isinstance(recipe, str):
+        return _named_parts(value, recipe)
+    parts = [*recipe[:3], *(None if items is None else list(items) for items in recipe[3:5])]
+    if hasattr(type(value), "get_params"):  # which a custom pickle may leave out
+        parts.append(value.get_params(deep=False))
+    if hasattr(type(value), "__array__") and hasattr(value, "shape"):  # its values may be in a file
+        parts.append(np.asarray(value))
+    return parts
+
+
+def _named_parts(value: Any, name: str) -> list[Any]:
+    """An object that pickles as a name: a compiled function, a cached one or a singleton."""
+    if hasattr(value, "__wrapped__"):
+        return [value.__wrapped__]
+    module = getattr(value, "__module__", None) or type(value).__module__
+    return [module, name, library_release(module) or [_binary(module), _own_attributes(value)]]
+
+
+def _binary(module_name: str) -> bytes | None:
+    """The compiled code of a user's extension module."""
+    file = getattr(sys.modules.get(module_name), "__file__", None) or ""
+    return Path(file).read_bytes() if file.endswith(tuple(EXTENSION_SUFFIXES)) else None
+
+
+def _own_attributes(value: Any) -> dict[str, Any]:
+    attributes = getattr(value, "__dict__", {})
+    return {name: attributes[name] for name in sorted(attributes) if name not in _INCIDENTAL}
+
+
+def _is_importable(value: Any) -> bool:
+    module = sys.modules.get(value.__module__)
+    names = value.__qualname__.split(".")
+    return reduce(lambda owner, name: getattr(owner, name, None), names, module) is value
+
+
+def _is_users(function: Any) -> bool:
+    return isinstance(function, FunctionType) and not library_release(
+        function.__globals__.get("__name__")
+    )
+
+
+def _class_parts(kind: type) -> list[Any]:
+    module = kind.__module__ if isinstance(kind.__module__, str) else "builtins"
+    release = library_release(module) or _binary(module)
+    if kind.__flags__ & _COMPILED_TYPE or (release and _is_importable(kind)):
+        patched = {name: value for name, value in vars(kind).items() if _is_users(value)}
+        return [module, kind.__qualname__, release, kind.__bases__, patched]
+    return [kind.__qualname__, type(kind), kind.__bases__, _own_attributes(kind)]
+
+
+def _function_parts(function: FunctionType) -> list[Any]:
+    # Its globals tell where the code is from: `wraps` makes `__module__` name the wrapped one's.
+    release = library_release(function.__globals__.get("__name__"))
+    if release and library_release(function.__module__) and _is_importable(function):
+        return [function.__module__, function.__qualname__, release, function.__code__]
+    return [
+        *(function.__qualname__, function.__code__, release or names_read(function)),
+        *(function.__closure__, function.__defaults__, function.__kwdefaults__, vars(function)),
+    ]
