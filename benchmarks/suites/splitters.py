@@ -13,7 +13,7 @@ from ..inputs import LABEL_CONTAINERS, labels, words
 PEER = {"r-scikit-learn": "rsklearn"}
 SHUFFLED = {"shuffle": True, "random_state": 0}
 TEN_FOLDS = {"n_splits": 10, **SHUFFLED}
-MOST_SPLITS = 50  # of the leave-out splitters, which have one or more for each row
+MOST_SPLITS = 200  # of the leave-out splitters, which have one or more for each row
 
 # rows: times scikit-learn, times the peer
 STRATIFIED_TARGETS = {

@@ -1,8 +1,9 @@
 """Row numbers: listing those on each side of a split, and gathering the rows that they name."""
 
+cimport cython
 cimport numpy as cnp
 from libc.stdint cimport int64_t, uint8_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memchr, memcpy
 
 from fasteval._kernels.cpu cimport avx2, prefetch, use_avx2
 from fasteval._kernels.vectors cimport new_vector, vector_data, writable_data
@@ -10,18 +11,21 @@ from fasteval._kernels.vectors cimport new_vector, vector_data, writable_data
 cnp.import_array()
 
 cdef enum:
-    AHEAD = 32  # rows between a prefetch and its use
+    AHEAD = 96  # rows between a prefetch and its use
+    RARE = 48  # marks that are further apart than this are quicker to search for
 
 # For each pattern of eight flags: the places of those that are set, and how many there are.
 cdef int64_t _PLACES[256][8]
 cdef uint8_t _SET[256]
 
 
-cdef inline Py_ssize_t _pattern(const uint8_t* flags) noexcept nogil:
-    """Eight bytes of 0 or 1 as the bits of one byte."""
-    cdef uint64_t word
-    memcpy(&word, flags, 8)
-    return (word * 0x0102040810204080ULL) >> 56
+cdef inline Py_ssize_t _pattern(const uint8_t* marks, uint8_t mark) noexcept nogil:
+    """Which of eight bytes equal ``mark``, as the bits of one byte."""
+    cdef uint64_t word, low_bits = 0x7F7F7F7F7F7F7F7FULL
+    memcpy(&word, marks, 8)
+    word ^= mark * 0x0101010101010101ULL
+    word = ~(((word & low_bits) + low_bits) | word | low_bits)  # the top bit of each zero byte
+    return (word * 0x0002040810204081ULL) >> 56
 
 
 cdef void _fill_tables() noexcept:
@@ -30,7 +34,7 @@ cdef void _fill_tables() noexcept:
     for bits in range(256):
         for place in range(8):
             flags[place] = bits >> place & 1
-        pattern = _pattern(flags)
+        pattern = _pattern(flags, 1)  # which depends on the byte order
         for place in range(8):
             _PLACES[pattern][_SET[pattern]] = place
             _SET[pattern] += flags[place]
@@ -39,51 +43,106 @@ cdef void _fill_tables() noexcept:
 _fill_tables()
 
 
-cdef inline void _list_rows(
-    const uint8_t* flags, Py_ssize_t size, bint wanted, int64_t first, int64_t* out, int64_t* end
-) noexcept nogil:
-    cdef Py_ssize_t row = 0, flip = 0 if wanted else 255, pattern, k
-    cdef int64_t places[8]
-    while row + 8 <= size and end - out >= 8:  # write eight, and keep those that count
-        pattern = _pattern(flags + row) ^ flip
-        for k in range(8):
-            places[k] = _PLACES[pattern][k] + (first + row)
-        for k in range(8):
-            out[k] = places[k]
-        out += _SET[pattern]
-        row += 8
-    while row < size and out < end:
-        if row + 8 <= size and _pattern(flags + row) == flip:
-            row += 8
-        else:
-            out[0] = first + row
-            out += flags[row] == wanted
-            row += 1
-
-
-cdef avx2 _list_rows_avx2(
-    const uint8_t* flags, Py_ssize_t size, bint wanted, int64_t first, int64_t* out, int64_t* end
-) noexcept nogil:
-    _list_rows(flags, size, wanted, first, out, end)
-
-
-def list_rows(flags, bint wanted, int64_t first, out):
-    """Fill ``out`` with the numbers, from ``first``, of the rows whose flag is ``wanted``."""
-    cdef const uint8_t* source = <uint8_t*>vector_data(flags, cnp.NPY_BOOL)
-    cdef int64_t* start = <int64_t*>writable_data(out, cnp.NPY_INT64)
-    cdef int64_t* end = start + len(out)
-    cdef Py_ssize_t size = len(flags)
-    with nogil:
-        if use_avx2():
-            _list_rows_avx2(source, size, wanted, first, start, end)
-        else:
-            _list_rows(source, size, wanted, first, start, end)
+cdef struct Choice:
+    const uint8_t* marks
+    Py_ssize_t size
+    uint8_t mark
+    bint equal  # choose the rows that have the mark, or the others
+    int64_t first  # the number of the first row
 
 
 cdef inline void _count_up(int64_t* out, int64_t start, int64_t stop) noexcept nogil:
     cdef int64_t row
     for row in range(start, stop):
         out[row - start] = row
+
+
+cdef inline void _list_by_search(Choice rows, int64_t* out, int64_t* end) noexcept nogil:
+    cdef Py_ssize_t row = 0, stop, count
+    cdef const uint8_t* found
+    while row < rows.size and out < end:
+        found = <const uint8_t*>memchr(rows.marks + row, rows.mark, rows.size - row)
+        stop = found - rows.marks if found else rows.size
+        if rows.equal:
+            out[0] = rows.first + stop
+            out += 1
+        else:
+            count = min(stop - row, end - out)
+            _count_up(out, rows.first + row, rows.first + row + count)
+            out += count
+        row = stop + 1
+
+
+cdef inline void _list_by_pattern(Choice rows, int64_t* out, int64_t* end) noexcept nogil:
+    cdef Py_ssize_t row = 0, flip = 0 if rows.equal else 255, pattern, k
+    cdef int64_t places[8]
+    while row + 8 <= rows.size and end - out >= 8:  # write eight, and keep those that count
+        pattern = _pattern(rows.marks + row, rows.mark) ^ flip
+        for k in range(8):
+            places[k] = _PLACES[pattern][k] + (rows.first + row)
+        for k in range(8):
+            out[k] = places[k]
+        out += _SET[pattern]
+        row += 8
+    while row + 8 <= rows.size and out < end:
+        pattern = _pattern(rows.marks + row, rows.mark) ^ flip
+        for k in range(min(_SET[pattern], end - out)):
+            out[0] = _PLACES[pattern][k] + (rows.first + row)
+            out += 1
+        row += 8
+    while row < rows.size and out < end:
+        out[0] = rows.first + row
+        out += (rows.marks[row] == rows.mark) == rows.equal
+        row += 1
+
+
+cdef inline void _list_rows(Choice rows, int64_t* out, int64_t* end) noexcept nogil:
+    cdef Py_ssize_t n_marked = end - out if rows.equal else rows.size - (end - out)
+    if n_marked * RARE < rows.size:
+        _list_by_search(rows, out, end)
+    else:
+        _list_by_pattern(rows, out, end)
+
+
+cdef avx2 _list_rows_avx2(Choice rows, int64_t* out, int64_t* end) noexcept nogil:
+    _list_rows(rows, out, end)
+
+
+cpdef list_rows(marks, uint8_t mark, bint equal, int64_t first, out):
+    """Fill ``out`` with the rows, numbered from ``first``, that have the mark or that do not."""
+    cdef const uint8_t* data = <uint8_t*>vector_data(marks, cnp.NPY_UINT8)
+    cdef Choice rows = Choice(data, len(marks), mark, equal, first)
+    cdef int64_t* start = <int64_t*>writable_data(out, cnp.NPY_INT64)
+    cdef int64_t* end = start + len(out)
+    with nogil:
+        if use_avx2():
+            _list_rows_avx2(rows, start, end)
+        else:
+            _list_rows(rows, start, end)
+    return out
+
+
+cpdef Py_ssize_t count_marked(marks, uint8_t mark) except -1:
+    """How many of the uint8 marks equal ``mark``."""
+    cdef const uint8_t* data = <uint8_t*>vector_data(marks, cnp.NPY_UINT8)
+    cdef Py_ssize_t size = len(marks), total = 0, start, row
+    cdef uint8_t found
+    with nogil:
+        for start from 0 <= start < size by 240:  # so that counts fit the bytes of a vector
+            found = 0
+            for row in range(start, min(start + 240, size)):
+                found += data[row] == mark
+            total += found
+    return total
+
+
+def split_marked(marks, uint8_t mark):
+    """The rows without the mark, and those with it."""
+    cdef Py_ssize_t count = count_marked(marks, mark)
+    return (
+        list_rows(marks, mark, False, 0, new_vector(len(marks) - count, cnp.NPY_INT64)),
+        list_rows(marks, mark, True, 0, new_vector(count, cnp.NPY_INT64)),
+    )
 
 
 cdef avx2 _count_up_avx2(int64_t* out, int64_t start, int64_t stop) noexcept nogil:
@@ -181,3 +240,12 @@ def gather(cnp.ndarray source not None, indices, cnp.ndarray out not None):
             in_bounds = _gather(table, rows, count, target, width)
     if not in_bounds:
         raise IndexError(f"A row index is out of bounds for {table.size} rows.")
+
+
+@cython.boundscheck(True)
+@cython.wraparound(True)
+def gather_list(list source not None, indices):
+    """``[source[i] for i in indices]``."""
+    cdef const int64_t* rows = <int64_t*>vector_data(indices, cnp.NPY_INT64)
+    cdef Py_ssize_t i
+    return [source[rows[i]] for i in range(len(indices))]

@@ -20,8 +20,8 @@ MAX_ROWS = 2**32 - 1  # row numbers are shuffled as uint32
 BORROW_ROWS = 20_000  # from here, copying a generator's state in and out beats a call for each word
 
 cdef enum:
-    BATCH = 4096  # swaps that are drawn before any is made
-    AHEAD = 48  # swaps between a prefetch and its use
+    BATCH = 8192  # swaps that are drawn before any is made
+    AHEAD = 128  # swaps between a prefetch and its use
 
 ctypedef fused item:
     uint8_t

@@ -1,5 +1,6 @@
 """Counting and taking rows, by position, in any container."""
 
+import sys
 from numbers import Integral
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from .._core import threads
 from .._core.arrays import Array, is_sparse
-from .._kernels.rows import gather
+from .._kernels.rows import gather, gather_list
 
 _KERNEL_ROWS = 1024  # below this, NumPy's take has finished before the kernel has begun
 
@@ -57,8 +58,10 @@ def take_rows(container: Any, indices: Any) -> Any:
     rows = _as_positions(indices, container)
     if type(container) is np.ndarray:
         return _take_from_array(container, rows)
+    if type(container) is list:
+        return gather_list(container, rows)
     if hasattr(container, "iloc"):
-        return container.take(rows, axis=0)
+        return _take_from_pandas(container, rows)
     if type(container).__module__.startswith("pyarrow."):
         return container.take(np.where(rows < 0, rows + len(container), rows))
     if nw.dependencies.is_into_dataframe(container) or nw.dependencies.is_into_series(container):
@@ -68,7 +71,7 @@ def take_rows(container: Any, indices: Any) -> Any:
         xp = container.__array_namespace__()
         return xp.take(container, xp.asarray(rows, device=container.device), axis=0)
     if hasattr(container, "shape"):
-        return container[rows, ...]
+        return container[rows]
     return list(map(container.__getitem__, rows.tolist()))
 
 
@@ -77,7 +80,9 @@ def _as_positions(indices: Any, container: Any) -> Array:
         return np.arange(*indices.indices(count_rows(container)))
     rows = np.asarray(indices)
     if rows.ndim == 1 and (rows.dtype.kind in "iu" or not len(rows)):
-        return rows.astype(np.int64, copy=False)
+        if rows.dtype == np.uint64:
+            rows = np.minimum(rows, 2**63 - 1)  # or it would wrap, and count from the end
+        return rows.astype(np.int64, order="C", copy=not rows.flags.aligned)
     if rows.dtype != bool or rows.shape != (count_rows(container),):
         raise IndexError(
             "Rows are chosen by a vector of integers or a mask with one flag a row, "
@@ -89,13 +94,46 @@ def _as_positions(indices: Any, container: Any) -> Array:
 def _take_from_array(array: Array, rows: Array) -> Array:
     if array.flags.c_contiguous and len(rows) < _KERNEL_ROWS:
         return array.take(rows, axis=0)
-    if array.dtype.hasobject or not array.size or not array[:1].flags.c_contiguous:
+    if array.dtype.hasobject or not array.size:
         return array[rows]
-    rows = np.require(rows, requirements=["C", "A"])
+    if not array[:1].flags.c_contiguous:
+        by_column = array.ndim == 2 and array.flags.f_contiguous and _is_long(rows)
+        return _in_row_order(_take_from_columns(list(array.T), rows)) if by_column else array[rows]
     out = np.empty((len(rows), *array.shape[1:]), array.dtype)
     pieces = len(threads.chunk_slices(out.size))
     threads.map_tasks(
         lambda part: gather(array, rows[part], out[part]),
         [slice(len(rows) * i // pieces, len(rows) * (i + 1) // pieces) for i in range(pieces)],
     )
+    return out
+
+
+def _take_from_pandas(container: Any, rows: Array) -> Any:
+    pandas = sys.modules.get("pandas")
+    if pandas and type(container) is pandas.DataFrame and _is_long(rows):
+        dtypes = set(container.dtypes)
+        if len(dtypes) == 1 and all(isinstance(d, np.dtype) and not d.hasobject for d in dtypes):
+            columns = [column.to_numpy() for _, column in container.items()]
+            if columns[0].flags.c_contiguous:
+                values, index = _take_from_columns(columns, rows), container.index.take(rows)
+                frame = pandas.DataFrame(values, index, container.columns, copy=False)
+                return frame.__finalize__(container, method="take")
+    return container.take(rows, axis=0)
+
+
+def _is_long(rows: Array) -> bool:
+    return len(rows) > threads.CHUNK_ROWS // 4
+
+
+def _take_from_columns(columns: list[Array], rows: Array) -> Array:
+    """One column at a time, since a column may fit in the cache where the table does not."""
+    out = np.empty((len(columns), len(rows)), columns[0].dtype)
+    threads.map_tasks(lambda i: gather(columns[i], rows, out[i]), range(len(columns)))
+    return out.T
+
+
+def _in_row_order(table: Array) -> Array:
+    """The layout that NumPy's indexing gives, on which the rounding of a fit can depend."""
+    out = np.empty(table.shape, table.dtype)
+    threads.map_chunks(np.copyto, out, table)
     return out

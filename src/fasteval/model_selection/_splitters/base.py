@@ -1,7 +1,7 @@
-"""What the splitters share: their entry point, their random draws, and flags turned to rows."""
+"""What the splitters share: their entry point, their random draws, and marks turned to rows."""
 
 from collections.abc import Callable, Iterator
-from itertools import accumulate
+from itertools import accumulate, repeat
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -12,7 +12,7 @@ from ..._core import private, threads
 from ..._core.arrays import Array, require_finite
 from ..._core.errors import warn
 from ..._core.labels import Coded, encode
-from ..._kernels.rows import list_rows
+from ..._kernels.rows import count_marked, list_rows, split_marked
 from ..._kernels.shuffle import Stream
 
 Split: TypeAlias = tuple[Array, Array]
@@ -68,35 +68,35 @@ def encode_column(values: Any, name: str) -> Coded:
     return coded
 
 
-def rows_where(flags: Array, *wanted: bool) -> list[Array]:
-    """For each wanted value, the ascending positions of the flags that have it."""
-    chunks = threads.chunk_slices(len(flags))
-    n_set = [int(np.count_nonzero(flags[chunk])) for chunk in chunks]
-    n_clear = [chunk.stop - chunk.start - n for chunk, n in zip(chunks, n_set, strict=True)]
-    bounds = [[0, *accumulate(n_set if value else n_clear)] for value in wanted]
+def marked_rows(marks: Array, mark: int, *sides: bool) -> list[Array]:
+    """For each side, the rows whose uint8 marks do (True) or do not (False) equal ``mark``."""
+    chunks = threads.chunk_slices(len(marks))
+    n_equal = [count_marked(marks[chunk], mark) for chunk in chunks]
+    n_other = [chunk.stop - chunk.start - n for chunk, n in zip(chunks, n_equal, strict=True)]
+    bounds = [[0, *accumulate(n_equal if side else n_other)] for side in sides]
     results = [np.empty(ends[-1], np.int64) for ends in bounds]
 
     def fill(i: int) -> None:
-        for value, ends, out in zip(wanted, bounds, results, strict=True):
-            list_rows(flags[chunks[i]], value, chunks[i].start, out[ends[i] : ends[i + 1]])
+        for side, ends, out in zip(sides, bounds, results, strict=True):
+            list_rows(marks[chunks[i]], mark, side, chunks[i].start, out[ends[i] : ends[i + 1]])
 
     threads.map_tasks(fill, range(len(chunks)))
     return results
 
 
-def split_by(is_test: Array) -> Split:
-    """The rows that are not flagged, and those that are."""
-    if len(is_test) > threads.CHUNK_ROWS:
-        train, test = rows_where(is_test, False, True)
-        return train, test
-    n_test = np.count_nonzero(is_test)
-    train, test = np.empty(len(is_test) - n_test, np.int64), np.empty(n_test, np.int64)
-    list_rows(is_test, False, 0, train)
-    list_rows(is_test, True, 0, test)
+def split_off(codes: Array, code: int, *more: int) -> Split:
+    """The rows that have none of the given codes, and those that have one."""
+    if more or codes.dtype.char != "B":
+        is_test = codes == code
+        for other in more:
+            is_test |= codes == other
+        codes, code = is_test.view(np.uint8), 1
+    if len(codes) <= threads.CHUNK_ROWS:
+        return split_marked(codes, code)
+    train, test = marked_rows(codes, code, False, True)
     return train, test
 
 
 def each_fold(folds: Array, n_folds: int) -> Splits:
     """Hold out each fold in turn, given the fold of every row."""
-    for fold in range(n_folds):
-        yield split_by(folds == fold)
+    return map(split_off, repeat(folds), range(n_folds))

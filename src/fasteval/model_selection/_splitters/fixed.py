@@ -8,7 +8,7 @@ from sklearn import model_selection as sk
 from ..._core.labels import encode
 from ..._kernels.rows import row_range
 from .._rows import count_rows
-from .base import Splits, Splitter, split_by
+from .base import Splits, Splitter, split_off
 
 
 class TimeSeriesSplit(Splitter, sk.TimeSeriesSplit):
@@ -55,4 +55,4 @@ class PredefinedSplit(Splitter, sk.PredefinedSplit):
 
     def _splits(self, X: Any, y: Any, groups: Any) -> Splits:
         for fold in self.unique_folds:
-            yield split_by(self.test_fold == fold)
+            yield split_off(self.test_fold, fold)

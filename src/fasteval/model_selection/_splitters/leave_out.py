@@ -8,7 +8,7 @@ from sklearn import model_selection as sk
 
 from ..._kernels.rows import hold_out
 from .._rows import count_shared_rows
-from .base import Splits, Splitter, encode_column, split_by
+from .base import Splits, Splitter, encode_column, split_off
 
 
 class LeaveOneOut(Splitter, sk.LeaveOneOut):
@@ -66,7 +66,8 @@ def _check_count(left_out: int, count: int, noun: str) -> None:
 def _leave_rows_out(X: Any, y: Any, groups: Any, count: int) -> Splits:
     n_rows = count_shared_rows(X=X, y=y, groups=groups)
     _check_count(count, n_rows, "samples")
-    for rows in combinations(range(n_rows), count):
+    # combinations() would first make a tuple of all the rows
+    for rows in zip(range(n_rows)) if count == 1 else combinations(range(n_rows), count):
         yield hold_out(n_rows, rows, 1)
 
 
@@ -74,8 +75,5 @@ def _leave_groups_out(X: Any, y: Any, groups: Any, count: int) -> Splits:
     count_shared_rows(X=X, y=y, groups=groups)
     coded = encode_column(groups, "groups")
     _check_count(count, len(coded.classes), "groups")
-    for first, *others in combinations(range(len(coded.classes)), count):
-        is_test = coded.codes == first
-        for group in others:
-            is_test |= coded.codes == group
-        yield split_by(is_test)
+    for left_out in combinations(range(len(coded.classes)), count):
+        yield split_off(coded.codes, *left_out)

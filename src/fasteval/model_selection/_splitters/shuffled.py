@@ -9,7 +9,7 @@ from ..._core import private
 from ..._core.labels import Coded, translate
 from ..._kernels.shuffle import Stream
 from .._rows import count_shared_rows
-from .base import Split, Splits, Splitter, StratifiedSplitter, as_stream, encode_column, rows_where
+from .base import Split, Splits, Splitter, StratifiedSplitter, as_stream, encode_column, marked_rows
 from .sizes import split_sizes
 from .stratified import checked_strata, draw_stratified, encode_strata
 
@@ -62,7 +62,7 @@ class GroupShuffleSplit(Splitter, sk.GroupShuffleSplit):
             sides = np.zeros(n_groups, np.uint8)
             sides[train], sides[test] = 1, 2
             sides = translate(coded.codes, sides)
-            yield rows_where(sides == 1, True)[0], rows_where(sides == 2, True)[0]
+            yield marked_rows(sides, 1, True)[0], marked_rows(sides, 2, True)[0]
 
 
 def draw_rows(n_rows: int, n_train: int, n_test: int, stream: Stream) -> Split:
