@@ -4,11 +4,21 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
+    "BaseSearchCV": "sklearn.model_selection._search",
+    "HalvingGridSearchCV": "sklearn.model_selection._search_successive_halving",
+    "HalvingRandomSearchCV": "sklearn.model_selection._search_successive_halving",
     "InvalidParameterError": "sklearn.utils._param_validation",
     "_MultimetricScorer": "sklearn.metrics._scorer",
     "_PassthroughScorer": "sklearn.metrics._scorer",
     "_Scorer": "sklearn.metrics._scorer",
+    "_fit_context": "sklearn.base",
 }
+
+# Attributes of scikit-learn's estimators.
+BOOSTED_TREES = "_predictors"
+CALLBACKS = "_skl_callbacks"
+NEIGHBOR_METHOD, NEIGHBOR_POINTS, NEIGHBOR_TARGETS = "_fit_method", "_fit_X", "_y"
+NEIGHBOR_SCORE = "sklearn.neighbors._classification.KNeighborsClassifier.score"
 
 # Through these a user's subclass changes how one of scikit-learn's splitters works.
 SPLITTER_HOOKS = frozenset(
@@ -34,6 +44,15 @@ def scoring_cache(method_caller: Any) -> dict[Any, Any]:
     """The dict that scikit-learn shares among the scorers of one estimator, or a new one."""
     cache = getattr(method_caller, "args", [None])[0]
     return {} if cache is None else cache
+
+
+def scorers_of(multimetric_scorer: Any) -> dict[str, Any]:
+    return multimetric_scorer._scorers
+
+
+def validate_pipeline(pipeline: Any) -> None:
+    pipeline._validate_params()
+    pipeline._validate_steps()
 
 
 def __getattr__(name: str) -> Any:

@@ -1,8 +1,5 @@
 """Splitters, cross-validation and searches: a drop-in for `sklearn.model_selection`."""
 
-from typing import Any
-
-import sklearn.model_selection
 from sklearn.model_selection import (
     BaseCrossValidator,
     BaseShuffleSplit,
@@ -14,6 +11,9 @@ from sklearn.model_selection import (
     ValidationCurveDisplay,
 )
 
+from .._core.private import HalvingGridSearchCV, HalvingRandomSearchCV
+from ._curves import learning_curve, validation_curve
+from ._search import GridSearchCV, RandomizedSearchCV
 from ._splitters.choice import check_cv
 from ._splitters.fixed import PredefinedSplit, TimeSeriesSplit
 from ._splitters.grouped import GroupKFold, StratifiedGroupKFold
@@ -21,13 +21,17 @@ from ._splitters.holdout import train_test_split, train_val_test_split
 from ._splitters.kfold import KFold, RepeatedKFold, RepeatedStratifiedKFold, StratifiedKFold
 from ._splitters.leave_out import LeaveOneGroupOut, LeaveOneOut, LeavePGroupsOut, LeavePOut
 from ._splitters.shuffled import GroupShuffleSplit, ShuffleSplit, StratifiedShuffleSplit
+from ._validation import cross_val_predict, cross_val_score, cross_validate, permutation_test_score
 
 __all__ = [
     "BaseCrossValidator",
     "BaseShuffleSplit",
     "FixedThresholdClassifier",
+    "GridSearchCV",
     "GroupKFold",
     "GroupShuffleSplit",
+    "HalvingGridSearchCV",
+    "HalvingRandomSearchCV",
     "KFold",
     "LearningCurveDisplay",
     "LeaveOneGroupOut",
@@ -37,6 +41,7 @@ __all__ = [
     "ParameterGrid",
     "ParameterSampler",
     "PredefinedSplit",
+    "RandomizedSearchCV",
     "RepeatedKFold",
     "RepeatedStratifiedKFold",
     "ShuffleSplit",
@@ -47,13 +52,12 @@ __all__ = [
     "TunedThresholdClassifierCV",
     "ValidationCurveDisplay",
     "check_cv",
+    "cross_val_predict",
+    "cross_val_score",
+    "cross_validate",
+    "learning_curve",
+    "permutation_test_score",
     "train_test_split",
     "train_val_test_split",
+    "validation_curve",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    # These two exist only once `sklearn.experimental.enable_halving_search_cv` is imported.
-    if name in ("HalvingGridSearchCV", "HalvingRandomSearchCV"):
-        return getattr(sklearn.model_selection, name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

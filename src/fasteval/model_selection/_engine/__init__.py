@@ -1,0 +1,1 @@
+"""The one engine that fits and scores (candidate, fold) tasks."""

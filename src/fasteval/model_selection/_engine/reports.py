@@ -1,0 +1,100 @@
+"""Telling the user how a run is going, and what went wrong in it."""
+
+from collections import Counter
+from collections.abc import Sized
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import FitFailedWarning
+
+from ..._core.errors import warn
+from .plan import Candidate
+from .tasks import Outcome
+
+
+class Log:
+    """The lines that `verbose` asks for."""
+
+    def __init__(self, level: int, n_candidates: int, splits: object) -> None:
+        self._level, self._n_candidates = level, n_candidates
+        self._of_splits = f"/{len(splits)}" if isinstance(splits, Sized) else ""
+
+    def start(self, candidate: Candidate, number: int) -> None:
+        print(f"{self._label(candidate, number)} START {_settings(candidate)}".ljust(80, "."))
+
+    def end(self, candidate: Candidate, number: int, outcome: Outcome) -> None:
+        parts = [_settings(candidate), _scores(outcome) if self._level > 2 else ""]
+        details = "".join(f"{part}; " for part in parts if part)
+        seconds = outcome.fit_time + outcome.score_time
+        head, tail = (
+            f"{self._label(candidate, number)} END ",
+            f"{details}total time={seconds:6.1f}s",
+        )
+        print(head + tail.rjust(80 - len(head), "."))
+
+    def _label(self, candidate: Candidate, number: int) -> str:
+        fold = f" {number + 1}{self._of_splits}" if self._level > 2 else ""
+        place = f"; {candidate.index + 1}/{self._n_candidates}" if self._level > 9 else ""
+        return f"[CV{fold}{place}]"
+
+
+def _settings(candidate: Candidate) -> str:
+    return ", ".join(f"{name}={candidate.params[name]}" for name in sorted(candidate.params))
+
+
+def _scores(outcome: Outcome) -> str:
+    def text(score: Any) -> str:
+        return "failed" if isinstance(score, str | None) else f"{score:.3f}"
+
+    test, train = outcome.test, outcome.train
+    if not isinstance(test, dict):
+        both = f"(train={text(train)}, test={text(test)})"
+        return f"score={text(test) if train is None else both}"
+    return " ".join(
+        f"{name}: ({f'train={text(train[name])}, ' if isinstance(train, dict) else ''}"
+        f"test={text(test[name])})"
+        for name in sorted(test)
+    )
+
+
+class Leader:
+    """The best mean test score among the candidates that have the most folds done."""
+
+    def __init__(self, n_candidates: int, metric: object) -> None:
+        self._metric = metric
+        self._totals, self._counts = np.zeros(n_candidates), np.zeros(n_candidates, int)
+
+    def note(self, index: int, outcome: Outcome) -> str | None:
+        name, score = "score", outcome.test
+        if isinstance(score, dict) and score:
+            name = self._metric if self._metric in score else next(iter(score))
+            score = score[name]
+        self._totals[index] += np.nan if isinstance(score, str | dict | None) else score
+        self._counts[index] += 1
+        counts = np.where(np.isfinite(self._totals), self._counts, 0)
+        if not (most := counts.max()):
+            return None
+        word = "best" if len(counts) > 1 else "mean"
+        return f"{word} {name} {self._totals[counts == most].max() / most:.4g}"
+
+
+def warn_of_scoring_errors(outcome: Outcome, error_score: Any) -> None:
+    for error in outcome.scoring_errors():
+        warn(f"Scoring failed. This fold's score is set to {error_score}.\n{error}")
+
+
+def report_fit_errors(outcomes: list[Outcome], error_score: Any) -> None:
+    errors = Counter(outcome.fit_error for outcome in outcomes if outcome.fit_error is not None)
+    if not errors:
+        return
+    details = "Pass error_score='raise' to stop at the first.\n" + "".join(
+        f"\n{count} fits failed with the following error:\n{error}"
+        for error, count in errors.items()
+    )
+    if errors.total() == len(outcomes):
+        raise ValueError(f"\nAll the {len(outcomes)} fits failed. {details}")
+    warn(
+        f"\n{errors.total()} fits failed out of a total of {len(outcomes)}. "
+        f"Their scores are set to {error_score}. {details}",
+        FitFailedWarning,
+    )

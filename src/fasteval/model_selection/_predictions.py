@@ -1,0 +1,140 @@
+"""Joining the folds' predictions, and scoring them as one."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from sklearn.utils import get_tags
+
+from .._core.errors import warn
+from ._engine.reports import warn_of_scoring_errors
+from ._engine.rows import take_params
+from ._engine.scoring import Answers, Scoring
+from ._engine.tasks import Outcome, Problem
+from ._rows import count_rows, take_rows
+
+RESPONSE_METHODS = ("predict", "predict_proba", "decision_function")
+
+
+def positions(rows: Any, X: Any) -> np.ndarray:
+    """Row numbers from 0, whether a splitter gave those, negative ones or a mask."""
+    rows = np.asarray(rows)
+    return np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp) % count_rows(X)
+
+
+def joined(outcomes: list[Outcome], method: str, classes: Any, order: np.ndarray) -> Any:
+    """The folds' responses end to end, then put in `order`. Columns follow `classes`, if given."""
+    parts = [outcome.responses[method] for outcome in outcomes]
+    if scipy.sparse.issparse(parts[0]):
+        return scipy.sparse.vstack(parts, format="csr")[order].asformat(parts[0].format)
+    if classes is None or method == "predict":
+        return np.concatenate(parts)[order]
+    if not isinstance(parts[0], list):
+        return _stack(parts, [o.classes for o in outcomes], classes, method)[order]
+    return [
+        _stack([part[i] for part in parts], [o.classes[i] for o in outcomes], known, method)[order]
+        for i, known in enumerate(classes)
+    ]
+
+
+def _stack(parts: list[Any], seen: list[Any], classes: Any, method: str) -> np.ndarray:
+    pairs = zip(parts, seen, strict=True)
+    return np.concatenate([_with_all_columns(*pair, classes, method) for pair in pairs])
+
+
+def _with_all_columns(part: Any, seen: Any, classes: Any, method: str) -> Any:
+    """A fold's response, with the lowest possible value for each class that it never saw."""
+    if isinstance(classes, list) or seen is None or len(seen) == len(classes):
+        return part
+    advice = "Use a splitter that puts every class in every training set."
+    warn(
+        f"Number of classes in training fold ({len(seen)}) is not the total ({len(classes)}). "
+        + advice,
+        RuntimeWarning,
+    )
+    if method == "decision_function" and (len(seen) <= 2 or part.shape[1:] != (len(seen),)):
+        raise ValueError(
+            f"A fold saw {len(seen)} of {len(classes)} classes, and its decision_function of shape "
+            f"{part.shape} has no column for each. {advice}"
+        )
+    lowest = 0 if method == "predict_proba" else np.finfo(part.dtype).min
+    full = np.full((len(part), len(classes)), lowest, part.dtype)
+    full[:, np.searchsorted(classes, seen)] = part
+    return full
+
+
+def out_of_fold(problem: Problem, outcomes: list[Outcome], tests: list[Any]) -> dict[str, Any]:
+    """What `return_predictions` adds to the result of `cross_validate`."""
+    fitted = [i for i, outcome in enumerate(outcomes) if outcome.fit_error is None]
+    kept = [outcomes[i] for i in fitted]
+    rows = np.concatenate([positions(tests[i], problem.X) for i in fitted])
+    order = np.argsort(rows, kind="stable")
+    classes = _all_classes([outcome.classes for outcome in kept])
+    predictions = {
+        method: joined(kept, method, classes, order)
+        for method in kept[0].responses
+        if all(method in outcome.responses for outcome in kept)
+    }
+    pooled = _pooled_scores(problem, predictions, classes, rows[order])
+    if len(kept) < len(outcomes):  # a score over the folds that happened to fit would flatter
+        pooled = dict.fromkeys(pooled, problem.error_score)
+    return {
+        "predictions": predictions,
+        "prediction_rows": rows[order],
+        **{f"pooled_{name}": score for name, score in pooled.items()},
+    }
+
+
+def _all_classes(by_fold: list[Any]) -> Any:
+    first = by_fold[0]
+    if first is None:
+        return None
+    if isinstance(first, list) and np.ndim(first[0]):
+        return [_all_classes(list(output)) for output in zip(*by_fold, strict=True)]
+    if all(np.array_equal(classes, first) for classes in by_fold):
+        return np.asarray(first)
+    return np.unique(np.concatenate(by_fold))
+
+
+def _pooled_scores(
+    problem: Problem, predictions: dict[str, Any], classes: Any, rows: np.ndarray
+) -> dict[str, Any]:
+    scoring = problem.scoring
+    assert scoring is not None
+    X, y = take_rows(problem.X, rows), take_rows(problem.y, rows)
+    model = _Pooled(problem.estimator, X, predictions, classes)
+    if scoring.is_default and (metric := scoring.default_metric(problem.estimator)):
+        scoring = Scoring(_by_metric(metric), scoring.params, True, problem.error_score == "raise")
+    answers = Answers(model, X, predictions.__getitem__)
+    outcome = Outcome(test=scoring.score(answers, y, take_params(scoring.params, rows, problem.X)))
+    warn_of_scoring_errors(outcome, problem.error_score)
+    scores = outcome.test if isinstance(outcome.test, dict) else {"score": outcome.test}
+    return {name: problem.error_score if isinstance(s, str) else s for name, s in scores.items()}
+
+
+def _by_metric(metric: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda model, X, y, **params: metric(y, model.predict(X), **params)
+
+
+class _Pooled:
+    """Stands before a scorer for all the folds' models at once. It can only predict, and only X."""
+
+    def __init__(self, estimator: Any, X: Any, predictions: dict[str, Any], classes: Any) -> None:
+        self._estimator, self._X, self._predictions = estimator, X, predictions
+        self.classes_ = classes
+
+    def __sklearn_tags__(self) -> Any:
+        return get_tags(self._estimator)
+
+    def __getattr__(self, method: str) -> Callable[[Any], Any]:
+        if method not in self._predictions:
+            raise AttributeError(f"A pooled score is made of predictions, and cannot use {method}.")
+
+        def respond(X: Any) -> Any:
+            if X is not self._X:
+                raise ValueError("A pooled score can only use predictions for the X it is given.")
+            return self._predictions[method]
+
+        respond.__name__ = method
+        return respond

@@ -1,0 +1,84 @@
+"""The `cv_results_` table of a search."""
+
+from typing import Any
+
+import numpy as np
+
+from .._core.errors import warn
+from ._engine.tasks import Outcome
+from ._setup import score_columns
+
+
+def tabulate(
+    settings: list[dict[str, Any]], outcomes: list[Outcome], scores_train: bool, error_score: Any
+) -> dict[str, Any]:
+    """The columns of `cv_results_`, from outcomes that go candidate by candidate."""
+
+    def by_candidate(values: Any) -> np.ndarray:
+        return np.array(values, np.float64).reshape(len(settings), -1)
+
+    table: dict[str, Any] = {}
+    for name in ("fit_time", "score_time"):
+        table |= _moments(name, by_candidate([getattr(outcome, name) for outcome in outcomes]))
+    table |= _parameter_columns(settings)
+    table["params"] = settings
+    sides = ("test", "train") if scores_train else ("test",)
+    columns = {side: score_columns(outcomes, side, error_score) for side in sides}
+    for metric in columns["test"]:
+        for side in sides:
+            name, scores = f"{side}_{metric}", by_candidate(columns[side][metric])
+            table |= {f"split{number}_{name}": column for number, column in enumerate(scores.T)}
+            table |= _moments(name, scores)
+            means = table[f"mean_{name}"]
+            if not np.isfinite(means).all():
+                warn(f"One or more of the {side} scores are non-finite: {means}")
+            if side == "test":
+                failures = by_candidate([has_failed(outcome, metric) for outcome in outcomes])
+                table[f"rank_{name}"] = _ranks(means, failures.sum(axis=1))
+    return table
+
+
+def has_failed(outcome: Outcome, metric: str) -> bool:
+    score = outcome.test[metric] if isinstance(outcome.test, dict) else outcome.test
+    return isinstance(score, str | None)
+
+
+def _moments(name: str, values: np.ndarray) -> dict[str, np.ndarray]:
+    with np.errstate(invalid="ignore"):
+        return {f"mean_{name}": values.mean(axis=1), f"std_{name}": values.std(axis=1)}
+
+
+def _ranks(means: np.ndarray, failures: np.ndarray) -> np.ndarray:
+    """Ranks from 1, shared by equals, with NaN last.
+
+    A numeric `error_score` counts as a score, unless it would carry a candidate to the top past one
+    with fewer failures: then those with more failures rank last too.
+    """
+    is_last = np.isnan(means)
+    if np.isfinite(means).any():
+        failed_more = failures > failures[np.isfinite(means)].min()
+        if failed_more[means == np.nanmax(means)].any():
+            is_last |= failed_more
+    ahead = np.sort(-means[~is_last])
+    return np.where(is_last, len(ahead) + 1, np.searchsorted(ahead, -means) + 1).astype(np.int32)
+
+
+def _parameter_columns(settings: list[dict[str, Any]]) -> dict[str, np.ma.MaskedArray]:
+    """Each parameter's values, masked for the candidates that do not set it."""
+    columns = {}
+    for name in dict.fromkeys(name for params in settings for name in params):
+        values = {i: params[name] for i, params in enumerate(settings) if name in params}
+        data = np.empty(len(settings), _common_dtype(list(values.values())))
+        mask = np.ones(len(settings), bool)
+        for index, value in values.items():
+            data[index], mask[index] = value, False
+        columns[f"param_{name}"] = np.ma.MaskedArray(data, mask)
+    return columns
+
+
+def _common_dtype(values: list[Any]) -> np.dtype:
+    try:
+        array = np.array(values)
+    except ValueError:  # sequences of different lengths
+        return np.dtype(object)
+    return array.dtype if array.ndim == 1 and array.dtype.kind != "U" else np.dtype(object)

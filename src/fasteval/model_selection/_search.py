@@ -1,0 +1,289 @@
+"""Searches over an estimator's parameters."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import nullcontext
+from inspect import signature
+from time import perf_counter
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn import model_selection as sk
+from sklearn.base import is_classifier
+
+from .._core import private
+from .._core.progress import Progress
+from ..metrics._scorers import MultiScorer, check_scoring
+from ._callbacks import Announcer
+from ._engine.effects import has_callbacks, reachable
+from ._engine.evaluate import evaluate
+from ._engine.plan import configured
+from ._engine.scoring import SINGLE, Scoring
+from ._engine.tasks import Outcome, Problem
+from ._engine.workers import Workers
+from ._results import has_failed, tabulate
+from ._setup import indexable, listed, make_splits
+from ._splitters.choice import check_cv
+
+_OWN_CONSTRAINTS = {"progress": ["boolean"], "checkpoint": [str, os.PathLike, None]}
+
+
+class _Trials:
+    """The candidates that one call of `fit` has tried. `_run_search` calls it to try more."""
+
+    def __init__(
+        self, search: Any, problem: Problem, cv: Any, routed: Any, announcer: Announcer
+    ) -> None:
+        self._search, self._problem, self._cv, self._announcer = search, problem, cv, announcer
+        self._split_params = routed["splitter"]["split"]
+        self.n_splits = cv.get_n_splits(problem.X, problem.y, **self._split_params)
+        self._settings: list[dict[str, Any]] = []
+        self._extras: dict[str, list[Any]] = defaultdict(list)
+        self.outcomes: list[Outcome] = []
+        self.table: dict[str, Any] = {}
+
+    def __call__(
+        self,
+        candidate_params: Iterable[dict[str, Any]],
+        cv: Any = None,
+        more_results: dict[str, Any] | None = None,
+        callback_ctx: Any = None,
+    ) -> dict[str, Any]:
+        settings, problem = list(candidate_params), self._problem
+        self.outcomes += self._evaluate(settings, cv or self._cv, callback_ctx)
+        self._settings += settings
+        for name, values in (more_results or {}).items():
+            self._extras[name].extend(values)
+        self.table = {name: np.asarray(values) for name, values in self._extras.items()}
+        self.table |= tabulate(
+            self._settings, self.outcomes, problem.scores_train, problem.error_score
+        )
+        return self.table
+
+    def _evaluate(self, settings: list[dict[str, Any]], cv: Any, context: Any) -> list[Outcome]:
+        search, problem = self._search, self._problem
+        splits = listed(make_splits(cv, problem.X, problem.y, self._split_params))
+        if len(splits) != self.n_splits:
+            raise ValueError(f"cv promised {self.n_splits} splits, but gave {len(splits)}.")
+        n_fits = len(settings) * len(splits)
+        if search.verbose:
+            print(
+                f"Fitting {len(splits)} folds for each of {len(settings)} candidates, "
+                f"totalling {n_fits} fits"
+            )
+        observer = None
+        if context is not None and has_callbacks([search, *reachable(search.estimator, *settings)]):
+            observer = self._announcer.observers(context, len(settings), len(splits))
+        with Progress(n_fits, "Fits") if search.progress else nullcontext() as bar:
+            return evaluate(
+                problem,
+                splits,
+                Workers(search.n_jobs, search.pre_dispatch),
+                settings,
+                is_search=True,
+                verbose=search.verbose,
+                progress=bar,
+                metric=search.refit if isinstance(search.refit, str) else None,
+                checkpoint=search.checkpoint,
+                observer=observer,
+            )
+
+
+class _Search(private.BaseSearchCV):
+    """scikit-learn's search, with `fit` on our engine."""
+
+    progress: bool = False  # for subclasses whose constructors leave these out
+    checkpoint: str | os.PathLike[str] | None = None
+
+    @private._fit_context(prefer_skip_nested_validation=False)
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        """Score every candidate on every split, then fit the best on all the data.
+
+        ``groups`` goes to the splitter and other keywords to the estimator's ``fit``, with
+        ``sample_weight`` also going to the scorers; or as metadata routing says, if it is on.
+        """
+        root = self._init_callback_context(max_subtasks=1 + (self.refit is not False))
+        scorer, _ = self._get_scorers()
+        X, y = indexable(X, y)
+        routed = self._get_routed_params_for_fit(params)
+        announcer = Announcer(self, routed, params)
+        announcer.begin(root, X, y)
+        raises = self.error_score == "raise"
+        scoring = Scoring(scorer, dict(routed["scorer"]["score"]), y is not None, raises)
+        fit_params = dict(routed["estimator"]["fit"])
+        problem = Problem(
+            self.estimator, X, y, fit_params, scoring, self.error_score, self.return_train_score
+        )
+        cv = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
+        trials = _Trials(self, problem, cv, routed, announcer)
+        self.n_splits_ = trials.n_splits
+        takes_context = "callback_ctx" in signature(self._run_search).parameters
+        self._run_search(trials, **{"callback_ctx": root} if takes_context else {})
+
+        for name in ("index", "score", "params", "estimator"):  # they belong to an earlier fit
+            vars(self).pop(f"best_{name}_", None)
+        self.cv_results_ = trials.table
+        self.scorer_ = scoring.scorers if isinstance(scorer, MultiScorer) else scorer
+        self._choose_best(trials.outcomes)
+        if self.refit:
+            self._refit(problem, announcer, root.subcontext(task_name="refit-with-best-params"))
+        announcer.end(root, X, y)
+        return self
+
+    def _get_scorers(self) -> tuple[Any, Any]:
+        if callable(self.scoring):
+            return self.scoring, SINGLE
+        scorer = check_scoring(self.estimator, self.scoring, raise_exc=self.error_score == "raise")
+        if not isinstance(scorer, MultiScorer):
+            return scorer, SINGLE
+        self._check_refit_for_multimetric(private.scorers_of(scorer))
+        return scorer, self.refit
+
+    def _choose_best(self, outcomes: list[Outcome]) -> None:
+        names = next((o.test for o in outcomes if isinstance(o.test, dict)), None)
+        self.multimetric_ = names is not None
+        if self.multimetric_:
+            self._check_refit_for_multimetric(names)
+            if not self.refit:
+                return
+        metric = self.refit if self.multimetric_ else SINGLE
+        if not callable(self.refit):
+            _require_a_score(self.cv_results_[f"mean_test_{metric}"], outcomes, metric)
+        self.best_index_ = self._select_best_index(self.refit, metric, self.cv_results_)
+        if not callable(self.refit):
+            self.best_score_ = self.cv_results_[f"mean_test_{metric}"][self.best_index_]
+        self.best_params_ = self.cv_results_["params"][self.best_index_]
+
+    def _refit(self, problem: Problem, announcer: Announcer, context: Any) -> None:
+        X, y = problem.X, problem.y
+        self.best_estimator_ = model = configured(self.estimator, self.best_params_)
+        with context.propagate_callback_context(model):
+            announcer.begin(context, X, y)
+            start = perf_counter()
+            model.fit(X, *() if y is None else (y,), **problem.fit_params)
+            self.refit_time_ = perf_counter() - start
+        if hasattr(model, "feature_names_in_"):
+            self.feature_names_in_ = model.feature_names_in_
+        announcer.end(context, X, y)
+
+
+def _require_a_score(means: np.ndarray, outcomes: list[Outcome], metric: str) -> None:
+    failures = [outcome for outcome in outcomes if has_failed(outcome, metric)]
+    if np.isfinite(means).any() and len(failures) < len(outcomes):
+        return
+    cause = "The scorer gave each one NaN or infinity on some split, as it does where undefined."
+    if failures:
+        first = failures[0].fit_error or failures[0].scoring_errors()[0]
+        cause = f"{len(failures)} of {len(outcomes)} fits or scorings failed, first with:\n{first}"
+    raise ValueError(f"No candidate has a finite mean test {metric}, so none is the best. {cause}")
+
+
+class GridSearchCV(_Search, sk.GridSearchCV):
+    """Cross-validate every combination of parameters in a grid, and refit the best.
+
+    Work that candidates have in common is done once a fold, with no change to any score.
+
+    Parameters
+    ----------
+    param_grid : a dict from parameter names to lists of values, or a list of such dicts.
+    scoring, cv, n_jobs, pre_dispatch, error_score : as in `cross_validate`.
+    refit : whether to fit the best candidate on all the data. With several scorers, the name of the
+        one to choose by. Or a function from ``cv_results_`` to the index of the best.
+    progress : show the fits done, the time left and the best score so far on stderr.
+    checkpoint : a SQLite file that keeps each fit's scores, so that a later search can skip it.
+
+    Attributes
+    ----------
+    cv_results_ : a dict of columns with a row a candidate; it is set before the refit starts.
+    best_index_, best_params_, best_score_ : the first candidate of rank 1. If none has a finite
+        mean score, `fit` raises ValueError.
+    best_estimator_ : the refitted model, to which ``predict`` and the like are passed.
+
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 7, 49]})
+    >>> search.fit(*load_iris(return_X_y=True)).best_params_
+    {'n_neighbors': 7}
+    """
+
+    _parameter_constraints: ClassVar = sk.GridSearchCV._parameter_constraints | _OWN_CONSTRAINTS
+
+    def __init__(
+        self,
+        estimator: Any,
+        param_grid: Any,
+        *,
+        scoring: Any = None,
+        n_jobs: int | None = None,
+        refit: Any = True,
+        cv: Any = None,
+        verbose: int = 0,
+        pre_dispatch: int | str = "2*n_jobs",
+        error_score: Any = np.nan,
+        return_train_score: bool = False,
+        progress: bool = False,
+        checkpoint: str | os.PathLike[str] | None = None,
+    ) -> None:
+        super().__init__(
+            estimator,
+            param_grid,
+            scoring=scoring,
+            n_jobs=n_jobs,
+            refit=refit,
+            cv=cv,
+            verbose=verbose,
+            pre_dispatch=pre_dispatch,
+            error_score=error_score,
+            return_train_score=return_train_score,
+        )
+        self.progress = progress
+        self.checkpoint = checkpoint
+
+
+class RandomizedSearchCV(_Search, sk.RandomizedSearchCV):
+    """Cross-validate ``n_iter`` random settings of the parameters, and refit the best.
+
+    ``param_distributions`` is a dict from names to lists or to SciPy distributions, or a list of
+    such dicts. Give a ``random_state`` if a ``checkpoint`` is to meet the same candidates again.
+    All else is as in `GridSearchCV`.
+    """
+
+    _parameter_constraints: ClassVar = (
+        sk.RandomizedSearchCV._parameter_constraints | _OWN_CONSTRAINTS
+    )
+
+    def __init__(
+        self,
+        estimator: Any,
+        param_distributions: Any,
+        *,
+        n_iter: int = 10,
+        scoring: Any = None,
+        n_jobs: int | None = None,
+        refit: Any = True,
+        cv: Any = None,
+        verbose: int = 0,
+        pre_dispatch: int | str = "2*n_jobs",
+        random_state: Any = None,
+        error_score: Any = np.nan,
+        return_train_score: bool = False,
+        progress: bool = False,
+        checkpoint: str | os.PathLike[str] | None = None,
+    ) -> None:
+        super().__init__(
+            estimator,
+            param_distributions,
+            n_iter=n_iter,
+            scoring=scoring,
+            n_jobs=n_jobs,
+            refit=refit,
+            cv=cv,
+            verbose=verbose,
+            pre_dispatch=pre_dispatch,
+            random_state=random_state,
+            error_score=error_score,
+            return_train_score=return_train_score,
+        )
+        self.progress = progress
+        self.checkpoint = checkpoint

@@ -1,0 +1,207 @@
+"""One query for the nearest neighbours serves every `n_neighbors` and `weights`.
+
+Which of two equally distant points a model keeps depends on its algorithm and on k. Rows where that
+choice could change the answer are *doubtful*, and are put to the estimator itself.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import clone, is_classifier
+from sklearn.utils import check_array
+from sklearn.utils.extmath import row_norms
+
+from ..._core import private
+from .._rows import count_rows, take_rows
+from .base import Shortcut, altered
+
+_SPARE = 4  # neighbours past the largest k, to see who takes part in a tie
+_BY_DIFFERENCES = ("manhattan", "cityblock", "l1", "chebyshev", "infinity", "minkowski")
+_BY_PRODUCTS = ("euclidean", "l2", "cosine")  # rounding depends on the shape of the query
+
+
+class _Query(NamedTuple):
+    X: Any
+    distances: np.ndarray
+    neighbors: np.ndarray
+    runs: np.ndarray  # within a row, neighbours that rounding could reorder share a number
+    blur: np.ndarray | None  # each row's relative error in distance, if they are not exact
+
+
+class Neighbors(Shortcut):
+    classes = ("KNeighborsClassifier", "KNeighborsRegressor")
+    varying = ("n_neighbors", "weights")
+    leaves_one_out = True
+
+    def __init__(self, members: list[Any], X: Any, y: Any, params: dict[str, Any]) -> None:
+        self.model = clone(min(members, key=self.size)).fit(X, y, **params)
+        self._fitted_on = X, y
+        self._left_out: _Query | None = None
+        self._is_tree = getattr(self.model, private.NEIGHBOR_METHOD) != "brute"
+        self._labels = getattr(self.model, private.NEIGHBOR_TARGETS)
+        self._votes = is_classifier(self.model)
+        if self._votes and self._labels.ndim > 1:
+            raise ValueError("Votes are counted for one output only.")
+        self._depth = max(map(self.size, members)) + _SPARE
+
+    @classmethod
+    def accepts(cls, estimator: Any) -> bool:
+        return (
+            super().accepts(estimator)
+            and estimator.weights in ("uniform", "distance")
+            and estimator.metric in _BY_DIFFERENCES + _BY_PRODUCTS
+            and estimator.metric_params is None
+        )
+
+    def query(self, X: Any) -> _Query:
+        distances, neighbors = self.model.kneighbors(X, min(self._depth, len(self._labels)))
+        return _Query(X, distances, neighbors, _runs(distances, self._precision(X)), None)
+
+    def respond(self, member: Any, method: str, query: _Query) -> Any:
+        if not self._is_small(member):
+            return getattr(clone(member).fit(*self._fitted_on), method)(query.X)
+        answers, doubtful = self._answer(member, method, query)
+        if not doubtful.any():
+            return answers
+        model = altered(self.model, n_neighbors=member.n_neighbors, weights=member.weights)
+        if not self._treats_rows_alike(member, query.X):
+            return getattr(model, method)(query.X)
+        rows = np.flatnonzero(doubtful)
+        answers[rows] = getattr(model, method)(take_rows(query.X, rows))
+        return answers
+
+    def respond_left_out(self, member: Any, method: str, X: Any) -> tuple[Any, np.ndarray]:
+        if not self._is_small(member) or member.metric == "cosine":
+            return None, np.ones(count_rows(X), bool)
+        if self._left_out is None:
+            self._left_out = self._query_left_out(X)
+        answers, doubtful = self._answer(member, method, self._left_out)
+        if self._votes:  # a fold that leaves out a whole class has other columns
+            doubtful |= np.bincount(self._labels)[self._labels] == 1
+        return answers, doubtful
+
+    def _query_left_out(self, X: Any) -> _Query:
+        depth = min(self._depth, len(self._labels) - 1)
+        distances, neighbors = self.model.kneighbors(n_neighbors=depth)
+        precision = self._precision(X)
+        if self._is_tree or self.model.effective_metric_ in _BY_DIFFERENCES:
+            return _Query(X, distances, neighbors, _runs(distances, precision), None)
+        points = check_array(X, accept_sparse="csr", dtype=np.float64)
+        slack = precision * row_norms(points, squared=True).max()
+        squares = np.square(distances, dtype=np.float64)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            blur = slack / squares[:, 0]
+        return _Query(X, distances, neighbors, _runs(squares, precision, slack), blur)
+
+    def _precision(self, X: Any) -> float:
+        """A generous bound on the relative rounding error of a distance."""
+        points = getattr(self.model, private.NEIGHBOR_POINTS)
+        dtype = points.dtype if points.dtype.kind == "f" else np.float64
+        return 8 * (points.shape[1] + 4) * float(np.finfo(dtype).eps)
+
+    def _is_small(self, member: Any) -> bool:
+        """From half the rows on, `algorithm="auto"` changes its choice."""
+        return member.n_neighbors < (len(self._labels) - 1) // 2
+
+    def _treats_rows_alike(self, member: Any, X: Any) -> bool:
+        """Whether a row's ties fall the same way, whichever other rows are asked with it."""
+        points = getattr(self.model, private.NEIGHBOR_POINTS)
+        return self._is_tree or (
+            self._votes
+            and member.weights == "uniform"
+            and self.model.effective_metric_ in _BY_DIFFERENCES
+            and isinstance(X, np.ndarray)
+            and X.flags.c_contiguous
+            and X.dtype == points.dtype
+        )
+
+    def _answer(self, member: Any, method: str, query: _Query) -> tuple[Any, np.ndarray]:
+        k, is_weighted = member.n_neighbors, member.weights == "distance"
+        is_blurred = is_weighted and query.blur is not None
+        if not self._votes:
+            # A tie inside the first k changes the order of a sum, and so its last bit.
+            return self._average(member, query), (query.runs[:, k] < k) | is_blurred
+        labels = self._labels[query.neighbors]
+        weights = _inverse(query.distances[:, :k]) if is_weighted else None
+        votes = _tally(labels[:, :k], weights, len(self.model.classes_))
+        is_cut = query.runs[:, k - 1] == query.runs[:, k]
+        low, high = _vote_bounds(votes, labels, weights, query.runs, k, is_cut)
+        if method == "predict_proba":
+            doubtful = is_cut | is_blurred if is_weighted else (low != high).any(axis=1)
+            return votes / votes.sum(axis=1, keepdims=True), doubtful
+        winners = votes.argmax(axis=1)
+        doubtful = np.zeros(len(votes), bool)
+        if is_weighted:
+            blur = self._precision(query.X) + (0 if query.blur is None else query.blur)
+            doubtful = ~(_lead(winners, low, high) > 4 * (k + 1) * blur * votes.max(axis=1))
+        elif is_cut.any():
+            first_wins = np.arange(votes.shape[1]) / votes.shape[1]  # how equal counts are settled
+            doubtful = _lead(winners, low - first_wins, high - first_wins) <= 0
+        return self.model.classes_[winners], doubtful
+
+    def _average(self, member: Any, query: _Query) -> np.ndarray:
+        """The regressor's own arithmetic, on neighbours that are already found."""
+
+        def kneighbors(X: Any, return_distance: bool = True) -> Any:
+            found = [a[:, : member.n_neighbors].copy() for a in (query.distances, query.neighbors)]
+            return found if return_distance else found[1]
+
+        return altered(self.model, weights=member.weights, kneighbors=kneighbors).predict(query.X)
+
+
+def _runs(distances: np.ndarray, precision: float, slack: float = 0.0) -> np.ndarray:
+    if not np.isfinite(distances).all():
+        raise ValueError("Distances that overflow have no order.")
+    runs = np.zeros(distances.shape, np.int32)
+    is_farther = distances[:, 1:] > distances[:, :-1] * (1 + precision) + slack
+    np.cumsum(is_farther, axis=1, out=runs[:, 1:])
+    return runs
+
+
+def _inverse(distances: np.ndarray) -> np.ndarray:
+    """Weights of 1 / distance. Points at distance zero take all of their row's weight."""
+    with np.errstate(divide="ignore", over="ignore"):
+        weights = 1.0 / distances
+    is_hit = np.isinf(weights)
+    return np.where(is_hit.any(axis=1, keepdims=True), is_hit, weights)
+
+
+def _tally(labels: np.ndarray, weights: np.ndarray | None, n_classes: int) -> np.ndarray:
+    """Each row's total weight for each class, summed from the nearest neighbour outwards."""
+    size = len(labels) * n_classes
+    cells = labels + np.arange(0, size, n_classes)[:, None]
+    totals = np.bincount(cells.ravel(), None if weights is None else weights.ravel(), size)
+    return totals.reshape(-1, n_classes).astype(np.float64, copy=False)
+
+
+def _vote_bounds(
+    votes: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray | None,
+    runs: np.ndarray,
+    k: int,
+    is_cut: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The least and the most that each class can get, however the tie at place k falls."""
+    if not is_cut.any():
+        return votes, votes
+    labels, runs, n_classes = labels[is_cut], runs[is_cut], votes.shape[1]
+    is_tied = runs == runs[:, k, None]
+    taken = _tally(labels[:, :k], is_tied[:, :k], n_classes)
+    seats = taken.sum(axis=1, keepdims=True)
+    # A tie that reaches the end of the query may hold more points of any class.
+    rivals = _tally(labels, is_tied, n_classes) + seats * is_tied[:, -1:]
+    fewest = np.maximum(seats - (rivals.sum(axis=1, keepdims=True) - rivals), 0)
+    weight = 1.0 if weights is None else weights[is_cut, -1:]
+    low, high = votes.copy(), votes.copy()
+    low[is_cut] += weight * (fewest - taken)
+    high[is_cut] += weight * (np.minimum(seats, rivals) - taken)
+    return low, high
+
+
+def _lead(winners: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """By how much the winner's least exceeds the most of any other class."""
+    rows = np.arange(len(winners))
+    others = high.copy()
+    others[rows, winners] = -np.inf
+    return low[rows, winners] - others.max(axis=1)

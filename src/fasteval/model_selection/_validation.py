@@ -1,0 +1,259 @@
+"""Cross-validation of one estimator."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from .._core.errors import invalid_parameter, warn
+from .._core.labels import encode
+from .._core.options import boolean, checked, instance_of, integer, one_of
+from .._core.progress import Progress
+from ..metrics._scorers import check_scoring
+from . import _setup
+from ._engine.evaluate import evaluate
+from ._engine.tasks import Split, held_out_rows
+from ._engine.workers import Workers
+from ._predictions import RESPONSE_METHODS, joined, out_of_fold, positions
+from ._rows import count_rows, count_shared_rows, take_rows
+from ._setup import RULES, listed, score_columns, set_up, single_column
+
+
+@checked(
+    **RULES | {"scoring": _setup.one_scorer | instance_of(list, tuple, dict)},
+    return_train_score=boolean,
+    return_estimator=boolean,
+    return_indices=boolean,
+    return_predictions=boolean,
+    progress=boolean,
+)
+def cross_validate(
+    estimator: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    groups: Any = None,
+    scoring: Any = None,
+    cv: Any = None,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+    params: dict[str, Any] | None = None,
+    pre_dispatch: int | str = "2*n_jobs",
+    return_train_score: bool = False,
+    return_estimator: bool = False,
+    return_indices: bool = False,
+    error_score: Any = np.nan,
+    return_predictions: bool = False,
+    progress: bool = False,
+) -> dict[str, Any]:
+    """Fit a clone of the estimator on each split, and score it on the rows held out.
+
+    Parameters
+    ----------
+    groups : a label for each row, for splitters that keep groups together.
+    scoring : a name or a scorer, a list of names, a dict of either, or None for `estimator.score`.
+    cv : a number of folds (default 5), a splitter, or an iterable of ``(train, test)``.
+    n_jobs, pre_dispatch : as in `joblib.Parallel`.
+    params : keyword arguments for ``fit``; with metadata routing, also for the scorer and splitter.
+    error_score : the score of a fit or scorer that fails, or ``"raise"``.
+    return_predictions : add the out-of-fold predictions, and each score taken over all of them.
+    progress : show the folds done, the time left and the mean score on stderr.
+
+    Returns
+    -------
+    A dict with a value a split under ``fit_time``, ``score_time`` and ``test_<name>``, where a lone
+    score is named ``score``. The ``return_`` options add ``train_<name>``; ``estimator``;
+    ``indices``; and ``predictions`` (an array for each method), ``prediction_rows`` (the row of X
+    for each prediction, in rising order) and ``pooled_<name>``.
+
+    >>> from sklearn.dummy import DummyClassifier
+    >>> result = cross_validate(DummyClassifier(), [[0]] * 6, [0, 0, 1] * 2, cv=2,
+    ...                         return_predictions=True)
+    >>> result["test_score"].round(2), result["predictions"]["predict"]
+    (array([0.67, 0.67]), array([0, 0, 0, 0, 0, 0]))
+    """
+    scorer = check_scoring(estimator, scoring, raise_exc=error_score == "raise")
+    setup = set_up(
+        *("cross_validate", estimator, X, y, groups, cv, params, scorer),
+        error_score=error_score,
+        scores_train=return_train_score,
+        keeps_estimator=return_estimator,
+        kept_responses=RESPONSE_METHODS if return_predictions else (),
+    )
+    splits = listed(setup.splits()) if return_indices else setup.splits()
+    tests: list[Any] = []
+    if return_predictions:
+        splits = _noting_tests(splits, tests)
+    with Progress(setup.count_splits(), "Folds") if progress else nullcontext() as bar:
+        workers = Workers(n_jobs, pre_dispatch, verbose)
+        outcomes = evaluate(setup.problem, splits, workers, verbose=verbose, progress=bar)
+
+    result: dict[str, Any] = {
+        "fit_time": np.array([outcome.fit_time for outcome in outcomes]),
+        "score_time": np.array([outcome.score_time for outcome in outcomes]),
+    }
+    if return_estimator:
+        result["estimator"] = [outcome.estimator for outcome in outcomes]
+    if return_indices:
+        trains, held_out, _ = zip(*splits, strict=True)
+        result["indices"] = {"train": trains, "test": held_out}
+    sides = ("test", "train") if return_train_score else ("test",)
+    columns = {side: score_columns(outcomes, side, error_score) for side in sides}
+    result |= {f"{side}_{name}": columns[side][name] for name in columns["test"] for side in sides}
+    return result | out_of_fold(setup.problem, outcomes, tests) if return_predictions else result
+
+
+def _noting_tests(splits: Iterable[Split], tests: list[Any]) -> Iterable[Split]:
+    if isinstance(splits, Sequence):
+        tests += held_out_rows(splits)
+        return splits
+    return (tests.append(split.test) or split for split in splits)  # type: ignore[func-returns-value]
+
+
+@checked(**RULES)
+def cross_val_score(
+    estimator: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    groups: Any = None,
+    scoring: Any = None,
+    cv: Any = None,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+    params: dict[str, Any] | None = None,
+    pre_dispatch: int | str = "2*n_jobs",
+    error_score: Any = np.nan,
+) -> np.ndarray:
+    """The test score on each split. The parameters are those of `cross_validate`, with one scorer.
+
+    >>> from sklearn.dummy import DummyRegressor
+    >>> cross_val_score(DummyRegressor(), [[0]] * 4, [1, 3, 5, 9], cv=2,
+    ...                 scoring="neg_mean_absolute_error")
+    array([-5., -5.])
+    """
+    scorer = check_scoring(estimator, scoring)
+    setup = set_up(
+        "cross_val_score", estimator, X, y, groups, cv, params, scorer, error_score=error_score
+    )
+    workers = Workers(n_jobs, pre_dispatch, verbose)
+    outcomes = evaluate(setup.problem, setup.splits(), workers, verbose=verbose)
+    return single_column(outcomes, "test", error_score)
+
+
+@checked(**RULES, method=one_of(*RESPONSE_METHODS, "predict_log_proba"))
+def cross_val_predict(
+    estimator: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    groups: Any = None,
+    cv: Any = None,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+    params: dict[str, Any] | None = None,
+    pre_dispatch: int | str = "2*n_jobs",
+    method: str = "predict",
+) -> Any:
+    """For each row, the output of ``method`` from the model that was fitted without it.
+
+    Every row must be in exactly one test set. Columns follow the sorted classes of ``y``; a class
+    that a fold never saw gets the lowest possible value there. The other parameters are those of
+    `cross_validate`.
+
+    >>> from sklearn.dummy import DummyRegressor
+    >>> cross_val_predict(DummyRegressor(), [[0]] * 4, [1, 3, 5, 9], cv=2)
+    array([7., 7., 2., 2.])
+    """
+    if not hasattr(estimator, "predict"):
+        raise invalid_parameter("estimator", "an object with `predict`", estimator)
+    setup = set_up(
+        "cross_val_predict", estimator, X, y, groups, cv, params, kept_responses=(method,)
+    )
+    problem, splits = setup.problem, listed(setup.splits())
+    rows = np.concatenate([positions(test, problem.X) for test in held_out_rows(splits)])
+    if len(rows) != count_rows(problem.X) or np.bincount(rows).max() > 1:
+        raise ValueError("cross_val_predict needs a cv that tests every row exactly once.")
+    classes = None
+    if method != "predict" and y is not None:
+        codes, classes = _as_codes(problem.y)
+        problem = replace(problem, y=codes)
+    outcomes = evaluate(problem, splits, Workers(n_jobs, pre_dispatch, verbose))
+    return joined(outcomes, method, classes, np.argsort(rows))
+
+
+def _as_codes(y: Any) -> tuple[np.ndarray, Any]:
+    """Targets as class numbers from 0, and those numbers: a list of them for several outputs."""
+    y = np.asarray(y)
+    if y.ndim == 1:
+        classes, codes = np.unique(y, return_inverse=True)
+        return codes, np.arange(len(classes))
+    codes, classes = zip(*map(_as_codes, y.T), strict=True)
+    return np.column_stack(codes), classes[0] if len(classes) == 1 else list(classes)
+
+
+@checked(**RULES, n_permutations=integer(1), random_state=_setup.random_state)
+def permutation_test_score(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    groups: Any = None,
+    cv: Any = None,
+    n_permutations: int = 100,
+    n_jobs: int | None = None,
+    random_state: Any = 0,
+    verbose: int = 0,
+    scoring: Any = None,
+    params: dict[str, Any] | None = None,
+) -> tuple[float, np.ndarray, float]:
+    """Test whether the estimator scores better than it does on shuffled targets.
+
+    Targets are shuffled within ``groups``, if given. Returns the mean cross-validated score, that
+    of each permutation, and the p-value: (permutations that score as well + 1) / (all + 1), or NaN
+    if the score is NaN. The other parameters are those of `cross_validate`.
+    """
+    scorer = check_scoring(estimator, scoring)
+    setup = set_up("permutation_test_score", estimator, X, y, groups, cv, params, scorer)
+    problem, generator = setup.problem, check_random_state(random_state)
+    n_rows = count_shared_rows(X=problem.X, groups=groups)
+    members = None if groups is None else _rows_by_group(groups, problem.y)
+    ends: list[int] = []
+
+    def splits() -> Iterable[Split]:
+        targets, count = problem.y, 0
+        for permutation in range(n_permutations + 1):
+            if permutation:
+                targets = take_rows(problem.y, _shuffled(n_rows, members, generator))
+            for train, test in setup.cv.split(problem.X, targets, **setup.split_params):
+                count += 1
+                yield Split(train, test, targets)
+            ends.append(count)
+
+    outcomes = evaluate(problem, splits(), Workers(n_jobs, verbose=verbose))
+    by_permutation = np.split(single_column(outcomes, "test", "raise"), ends[:-1])
+    means = np.array([scores.mean() for scores in by_permutation])
+    score, others = means[0], means[1:]
+    p_value = (np.sum(others >= score) + 1.0) / (n_permutations + 1)
+    return score, others, np.float64(np.nan) if np.isnan(score) else p_value
+
+
+def _rows_by_group(groups: Any, y: Any) -> list[np.ndarray]:
+    codes = encode(groups, "groups").codes
+    members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    targets = np.asarray(y)
+    if np.array_equal(targets, targets[np.array([rows[0] for rows in members])[codes]]):
+        warn("Each group in `groups` has a single value of `y`, so no permutation changes it.")
+    return members
+
+
+def _shuffled(n_rows: int, members: list[np.ndarray] | None, generator: Any) -> np.ndarray:
+    if members is None:
+        return generator.permutation(n_rows)
+    order = np.empty(n_rows, np.intp)
+    for rows in members:
+        order[rows] = generator.permutation(rows)
+    return order
