@@ -40,8 +40,16 @@ def assert_same(got, want, tolerance=1e-12):
         assert got == want
 
 
+def native(value):
+    """An array as the kernels take it: aligned, and in this machine's byte order."""
+    is_array = type(value) is np.ndarray and value.dtype.kind != "T"
+    return np.array(value, value.dtype.newbyteorder("=")) if is_array else value
+
+
 def assert_like_sklearn(name, *args, tolerance=1e-12, **kwargs):
     got, our_warnings = outcome(getattr(fasteval.metrics, name), *args, **kwargs)
+    # scikit-learn refuses the other byte order here and there.
+    args, kwargs = map(native, args), {key: native(value) for key, value in kwargs.items()}
     want, their_warnings = outcome(getattr(sklearn.metrics, name), *args, **kwargs)
     assert_same(got, want, tolerance)
     assert our_warnings == their_warnings

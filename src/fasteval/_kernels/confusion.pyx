@@ -123,7 +123,8 @@ cdef inline void _count(Job* job, count* table, uint64_t* highest) noexcept nogi
     cdef uint64_t bits = 0
     if count is int64_t:
         if job.side == 2 and not job.grouped:
-            _count_binary(job, table, highest)
+            _count_binary(job, table, &bits)
+            highest[0] = min(bits, 2)
             return
     for start from 0 <= start < job.truth.size by BLOCK:
         n = min(<Py_ssize_t>BLOCK, job.truth.size - start)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from .._core import private
 from .._core.arrays import as_weights, check_lengths
 from .._core.counts import TARGET_NAMES, ClassCounts
 from .._core.errors import warn
@@ -67,8 +68,8 @@ def single_label_counts(counts: Counts) -> ClassCounts:
     return counts
 
 
-def _multilabel_refused(names: tuple[str, str]) -> ValueError:
-    return ValueError(
+def _multilabel_refused(names: tuple[str, str]) -> Exception:
+    return private.InvalidParameterError(
         f"This metric takes one label a row in {names[0]} and {names[1]}, not an indicator matrix."
     )
 
