@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from .modes import MODES, kernel_mode
 
@@ -11,10 +11,11 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
+    phases=[Phase.explicit, Phase.generate],  # the thorough profile shrinks failures too
     suppress_health_check=list(HealthCheck),
 )
 settings.register_profile(
-    "thorough", settings.get_profile("quick"), max_examples=1000, derandomize=False
+    "thorough", settings.get_profile("quick"), max_examples=1000, derandomize=False, phases=Phase
 )
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 

@@ -48,8 +48,25 @@ def _polars_ds(y_true, y_pred):
     return lambda: frame.select(metric).item()
 
 
+FASTMETRICS = ("accuracy_score", "f1_score", "precision_score", "recall_score", "jaccard_score")
+POLARBEARINGS = {
+    "f1_score": "f1_score",
+    "precision_score": "precision",
+    "recall_score": "recall",
+    "jaccard_score": "jaccard_score",
+    "accuracy_score": "accuracy",
+    "balanced_accuracy_score": "balanced_accuracy",
+    "matthews_corrcoef": "matthews_corrcoef",
+    "cohen_kappa_score": "cohens_kappa",
+}
+
+
 def _peers(function, classes, options):
     peers = {}
+    if classes == 2 and function in (*FASTMETRICS, "balanced_accuracy_score"):
+        peers["fastmetrics"] = partial(_fastmetrics, f"fast_{function}")
+    if classes == 2 and function in POLARBEARINGS:
+        peers["polarbearings"] = partial(_polarbearings, POLARBEARINGS[function])
     if function in (
         "accuracy_score",
         "confusion_matrix",
@@ -59,9 +76,7 @@ def _peers(function, classes, options):
     ):
         peers["r-scikit-learn"] = partial(_rsklearn, function, options)
     if classes == 2 and function == "f1_score":
-        peers["fastmetrics"] = partial(_fastmetrics, "fast_f1_score")
         peers["rapidstats"] = _rapidstats
-        peers["polarbearings"] = partial(_polarbearings, "f1_score")
         peers["polars-ds"] = _polars_ds
     return peers
 
@@ -105,6 +120,9 @@ def _as_negative_class(function, rows):
 def _every_function(rows):
     for function in ("precision_score", "recall_score", "jaccard_score", "class_likelihood_ratios"):
         yield _case(function, rows)
+    for function in ("accuracy_score", "balanced_accuracy_score", "matthews_corrcoef"):
+        yield _case(function, rows)
+    yield _case("cohen_kappa_score", rows)
     yield _case("fbeta_score", rows, beta=2)
     yield _as_negative_class("specificity_score", rows)
     yield _as_negative_class("npv_score", rows)
