@@ -52,8 +52,8 @@ def fbeta(o: Outcomes, beta: float = 1) -> Fraction:
     square = beta * beta
     if square == math.inf:
         return recall(o)
-    hits = (1 + square) * o.tp
-    return hits, hits + (o.fn if square == 1 else square * o.fn) + o.fp
+    found = (1 + square) * o.tp
+    return found, found + (o.fn if square == 1 else square * o.fn) + o.fp
 
 
 def pooled(o: Outcomes) -> Outcomes:
@@ -76,13 +76,30 @@ def mean(values: Array, weights: Array | None = None) -> Any:
     return plain if weights is None else np.where(total == 0, plain, weighted)[()]
 
 
+def last_class(o: Outcomes) -> Outcomes:
+    return Outcomes._make(cells[..., -1] for cells in o)
+
+
+def average_of_present(rate: Rate, average: str, o: Outcomes) -> Any:
+    """An average over the classes that are true or predicted. An undefined rate counts as 0."""
+    present = (o.tp != 0) | (o.fp != 0) | (o.fn != 0)
+    if average == "micro":
+        return divide(*rate(pooled(o._replace(tn=o.tn * present))))
+    values = np.where(present, divide(*rate(o), 0.0), math.nan)
+    return mean(values, o.tp + o.fn if average == "weighted" else None)
+
+
 def hits_and_misses(o: Outcomes) -> Fraction:
     return _sum(o.tp, -1), _sum(o.fn, -1)
 
 
+def hits(o: Outcomes) -> Fraction:
+    right, wrong = hits_and_misses(o)
+    return right, right + wrong
+
+
 def accuracy(o: Outcomes) -> Any:
-    hits, misses = hits_and_misses(o)
-    return divide(hits, hits + misses)
+    return divide(*hits(o))
 
 
 def balanced_accuracy(o: Outcomes) -> Any:
