@@ -31,8 +31,14 @@ FUNCTIONS = [
 MAIN = ["mean_squared_error", "r2_score", "median_absolute_error"]
 NEEDS_ROWS = ("median_absolute_error", "d2_pinball_score", "d2_absolute_error_score")
 ARRAY_PEERS = {
-    "rapidstats": ("rapidstats.metrics", ["mean_squared_error", "root_mean_squared_error", "r2_score"]),
-    "r-scikit-learn": ("rsklearn.metrics", ["mean_squared_error", "mean_absolute_error", "r2_score"]),
+    "rapidstats": (
+        "rapidstats.metrics",
+        ["mean_squared_error", "root_mean_squared_error", "r2_score"],
+    ),
+    "r-scikit-learn": (
+        "rsklearn.metrics",
+        ["mean_squared_error", "mean_absolute_error", "r2_score"],
+    ),
     "dask-ml": (
         "dask_ml.metrics",
         [

@@ -310,6 +310,21 @@ def test_equal_weights_give_the_plain_median(n_rows, weight):
     assert got == (n_rows - 1) / 2
 
 
+@pytest.mark.parametrize("alpha", [0, 0.001, 0.5, 0.75, 1])
+@pytest.mark.parametrize("pattern", ["random", "sorted", "tied", "two halves", "misleading"])
+def test_quantiles_of_many_rows(alpha, pattern):
+    y = np.random.default_rng(0).normal(size=150_000)
+    y = {
+        "random": y,
+        "sorted": np.sort(y),
+        "tied": y.round(),
+        "two halves": np.arange(len(y)) % 2.0,
+        "misleading": y + 50 * (np.arange(len(y)) % 19 == 0),  # just the rows that are sampled
+    }[pattern]
+    assert metrics.median_absolute_error(y, 0 * y) == np.median(abs(y))
+    assert_like_sklearn("d2_pinball_score", y, y / 2, alpha=alpha)
+
+
 @pytest.mark.parametrize(
     ("sample_weight", "median"), [([0.1, 0.2, 0.3], 7), ([1e17, 1, 1e17], 5), ([1, 0, 1], 5.5)]
 )

@@ -1,5 +1,9 @@
 """Quantiles, which no total can give: they need the rows."""
 
+import math
+import sys
+from collections.abc import Callable
+
 import numpy as np
 
 from .._kernels import quantiles as kernel
@@ -9,38 +13,79 @@ from .arrays import Array, require_finite
 from .groups import Groups
 from .sums import Term, Value, ratio, sum_errors
 
+# For some of the rows, a new float64 matrix with a line of values for each output.
+Lines = Callable[[slice], Array]
 
-def _quantiles(lines: Array, level: float, weights: Array | None, groups: Groups | None) -> Array:
-    """Quantiles of shape (groups, lines). The lines are overwritten."""
+_ALL = slice(None)
+_SAMPLE = 8192
+
+
+def _quantiles(
+    lines: Lines, n_rows: int, level: float, weights: Array | None, groups: Groups | None
+) -> Array:
+    """Quantiles of shape (groups, outputs)."""
     if weights is not None and not weights[weights.argmin()] >= 0:
         require_finite(weights, "sample_weight")
         raise ValueError("sample_weight must not be negative for a median or another quantile.")
-    if groups is None:
-        parts = min(len(lines), len(threads.chunk_slices(lines.size))) if len(lines) > 1 else 1
-        if parts == 1:
-            return kernel.select(lines, weights, None, level)
-        return np.hstack(
-            threads.map_tasks(
-                lambda part: kernel.select(part, weights, None, level), np.array_split(lines, parts)
-            )
-        )
+    if groups is not None:
+        return _by_group(lines(_ALL), level, weights, groups)
+    if weights is None and n_rows > threads.CHUNK_ROWS // 2:
+        found = _near_the_sample_quantile(lines, n_rows, level)
+        if found is not None:
+            return found
+    values = lines(_ALL)
+    if values.size <= threads.CHUNK_ROWS:
+        return kernel.select(values, weights, None, level)
+    parts = np.array_split(values, min(len(values), threads.MAX_CHUNKS))
+    return np.hstack(
+        threads.map_tasks(lambda part: kernel.select(part, weights, None, level), parts)
+    )
+
+
+def _near_the_sample_quantile(lines: Lines, n_rows: int, level: float) -> Array | None:
+    """Select among the few values that a sample points to, and only count the others.
+
+    The result is exact, or None if the sample has misled.
+    """
+    sample = lines(slice(0, n_rows, n_rows // _SAMPLE | 1))
+    margin = 2 / math.sqrt(sample.shape[1])  # four standard errors
+    lows, highs = (
+        kernel.select(sample.copy(), None, None, end)[0] if 0 < end < 1 else [limit] * len(sample)
+        for end, limit in [(level - margin, -math.inf), (level + margin, math.inf)]
+    )
+    chunks = threads.map_tasks(
+        lambda rows: list(map(kernel.narrow, lines(rows), lows, highs)),
+        threads.chunk_slices(n_rows),
+    )
+    far = sys.float_info.max
+
+    def select(parts: tuple[tuple[int, Array], ...]) -> Array:
+        below = sum(count for count, _ in parts)
+        values = np.concatenate([[-far, far], *(kept for _, kept in parts)])
+        counts = np.ones(len(values))
+        counts[:2] = below, n_rows - below - (len(values) - 2)
+        return kernel.select(values[None], counts, None, level)
+
+    found = np.hstack(threads.map_tasks(select, zip(*chunks, strict=True)))
+    return found if (abs(found) < far / 4).all() else None
+
+
+def _by_group(values: Array, level: float, weights: Array | None, groups: Groups) -> Array:
     bounds = np.zeros(groups.count + 1, np.int64)
     np.bincount(groups.codes, minlength=groups.count).cumsum(out=bounds[1:])
-    columns = [*lines] if weights is None else [*lines, weights]
-    columns = threads.map_tasks(lambda line: kernel.arrange(line, groups.codes, bounds), columns)
-    weights = None if weights is None else columns.pop()
-    parts = min(groups.count, len(threads.chunk_slices(lines.size)))
-    cuts = [groups.count * part // parts for part in range(parts + 1)]
-    found = threads.map_tasks(
-        lambda part: np.hstack(
-            [
-                kernel.select(line[None], weights, bounds[cuts[part] : cuts[part + 1] + 1], level)
-                for line in columns
-            ]
-        ),
-        range(parts),
+    lines = threads.map_tasks(
+        lambda line: kernel.arrange(line, groups.codes, bounds),
+        [*values] if weights is None else [*values, weights],
     )
-    return np.vstack(found)
+    weights = None if weights is None else lines.pop()
+
+    def select(first: int, last: int) -> Array:
+        edges = bounds[first : last + 1]
+        return np.hstack([kernel.select(line[None], weights, edges, level) for line in lines])
+
+    n_parts = len(threads.chunk_slices(len(groups)))
+    cuts = [groups.count * part // n_parts for part in range(n_parts + 1)]
+    return np.vstack(threads.map_tasks(lambda i: select(cuts[i], cuts[i + 1]), range(n_parts)))
 
 
 def _shaped(quantiles: Array, y_true: Array, groups: Groups | None) -> Value:
@@ -53,12 +98,16 @@ def median_error(
     y_true: Array, y_pred: Array, weights: Array | None = None, groups: Groups | None = None
 ) -> Value:
     """The median absolute error of each group and output; NaN for a group without weight."""
-    errors = np.empty(y_true.shape, order="F")
-    if not all(threads.map_chunks(absolute_errors, y_true, y_pred, errors)):
-        require_finite(y_true, "y_true")
-        require_finite(y_pred, "y_pred")
-    lines = errors[None] if errors.ndim == 1 else errors.T
-    return _shaped(_quantiles(lines, 0.5, weights, groups), y_true, groups)
+
+    def lines(rows: slice) -> Array:
+        y, predicted = y_true[rows], y_pred[rows]
+        errors = np.empty(y.shape, order="F")
+        if not all(threads.map_chunks(absolute_errors, y, predicted, errors)):
+            require_finite(y, "y_true")
+            require_finite(predicted, "y_pred")
+        return errors[None] if errors.ndim == 1 else errors.T
+
+    return _shaped(_quantiles(lines, len(y_true), 0.5, weights, groups), y_true, groups)
 
 
 def pinball_losses(
@@ -81,8 +130,10 @@ def pinball_losses(
 def _best_constants(
     y_true: Array, level: float, weights: Array | None, groups: Groups | None
 ) -> Array:
-    lines = np.array(y_true.T, float, order="C", ndmin=2)
-    quantiles = _quantiles(lines, level, weights, groups)
+    def lines(rows: slice) -> Array:
+        return np.array(y_true[rows].T, float, order="C", ndmin=2)
+
+    quantiles = _quantiles(lines, len(y_true), level, weights, groups)
     quantiles[quantiles != quantiles] = 0  # a group without weight, for which any constant will do
     return quantiles
 

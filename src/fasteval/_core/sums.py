@@ -59,8 +59,9 @@ def ratio(top: Value, bottom: Value) -> Value:
     """``top / bottom``, and NaN where ``bottom`` is zero."""
     if type(bottom) is float:
         return top / bottom if bottom else top * math.nan
-    with np.errstate(all="ignore"):
-        return top / np.where(bottom == 0, math.nan, bottom)
+    if np.count_nonzero(bottom) < bottom.size:
+        bottom = np.where(bottom == 0, math.nan, bottom)
+    return top / bottom
 
 
 @dataclass(slots=True, eq=False)
@@ -106,7 +107,7 @@ class Sums:
         """The weighted sum of squares about the mean: exactly zero for a constant."""
         squares = self.total(moments[1])
         spread = squares - self.total(moments[0]) * self.mean(moments[0])
-        return spread * (abs(spread) > 1e-13 * abs(squares))  # anything less is rounding
+        return spread * (abs(spread) > 1e-13 * squares)  # anything less is rounding
 
     def merge(self, other: "Sums") -> "Sums":
         """The summary of both sets of rows."""
@@ -157,8 +158,8 @@ class Sums:
         """Whether a spread would lose three digits or more to cancellation."""
         for first, second in _MOMENTS:
             if first in self.terms:
-                far = abs(self.total(first) * self.mean(first)) > 0.999 * abs(self.total(second))
-                if far is True or (far is not False and far.any()):
+                far = self.total(first) * self.mean(first) > 0.999 * self.total(second)
+                if far is True or (far is not False and np.count_nonzero(far)):
                     return True
         return False
 
@@ -198,7 +199,9 @@ def _tables(
 
 
 def _is_finite(table: Array) -> bool | np.bool_:
-    return math.isfinite(sum(table.tolist())) if table.ndim == 1 else np.isfinite(table).all()
+    if table.size > 64:
+        return np.isfinite(table).all()
+    return math.isfinite(sum(table.ravel("K").tolist()))  # quicker for a few numbers
 
 
 def sum_errors(

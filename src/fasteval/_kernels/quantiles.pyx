@@ -154,6 +154,37 @@ def select(values, weights, bounds, double level):
     return result.reshape(runs, lines)
 
 
+cdef inline void _narrow(
+    double* values, Py_ssize_t size, double low, double high, Py_ssize_t* below, Py_ssize_t* kept
+) noexcept nogil:
+    cdef Py_ssize_t i, less = 0, n = 0
+    cdef double value
+    for i in range(size):
+        less += values[i] < low
+    for i in range(size):
+        values[n] = value = values[i]
+        n += (value >= low) & (value <= high)
+    below[0], kept[0] = less, n
+
+
+cdef avx2 _narrow_avx2(
+    double* values, Py_ssize_t size, double low, double high, Py_ssize_t* below, Py_ssize_t* kept
+) noexcept nogil:
+    _narrow(values, size, low, high, below, kept)
+
+
+def narrow(values, double low, double high):
+    """How many values are under ``low``, and those from there to ``high``. Overwrites them."""
+    cdef double* first = <double*>output(values, -1, DOUBLE)
+    cdef Py_ssize_t size = len(values), below = 0, kept = 0
+    with nogil:
+        if use_avx2():
+            _narrow_avx2(first, size, low, high, &below, &kept)
+        else:
+            _narrow(first, size, low, high, &below, &kept)
+    return below, values[:kept].copy()
+
+
 def arrange(values, codes, bounds):
     """A vector as float64, with the rows of group g from ``bounds[g]`` on."""
     cdef Column source = column(values, -1), groups = column(codes, source.size)

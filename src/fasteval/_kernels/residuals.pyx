@@ -11,34 +11,46 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
 from . cimport totals as table
-from .columns cimport BLOCK, DOUBLE, INT64, UINT64, Column, output, read_codes, read_doubles
+from .columns cimport BLOCK, DOUBLE, INT64, UINT64, Column, output, read_doubles
 from .cpu cimport avx2, use_avx2
 from .deviance cimport deviances
 from .elementary cimport ROUNDER, from_bits, log1p, to_bits
 from .totals cimport Matrix, Term, Totals, column_of, matrix
+from .wide cimport aligned, avx512, use_avx512
 
 cnp.import_array()
+
+cdef enum:
+    TILE = 512
+
+ctypedef struct Job:
+    Matrix y, predicted
+    bint flat  # both are C-ordered, so a block can hold whole rows
+    const double* origins  # with the axes (groups, target or error, outputs)
+    bint done
 
 # A block of targets and predictions. What rounding to float64 took from a 64-bit integer is kept
 # as its rest, so that differences are exact.
 ctypedef struct Values:
     const double* rounded
     bint has_rest
-    double buffer[BLOCK]
-    double rest[BLOCK]
+    aligned buffer[BLOCK]
+    aligned rest[BLOCK]
 
 ctypedef struct Block:
     Py_ssize_t size
     Values y, predicted
-    double errors[BLOCK]
+    aligned errors[BLOCK]
 
 
-cdef inline bint _read_small(const Column* source, Py_ssize_t n, double* out) noexcept nogil:
+cdef inline bint _read_small(
+    const Column* source, Py_ssize_t stride, Py_ssize_t n, double* out
+) noexcept nogil:
     """Convert 64-bit integers with vector instructions; False if one is too large for that."""
     cdef uint64_t value, seen = 0, bias = <uint64_t>(source.kind == INT64) << 50
-    cdef Py_ssize_t i, stride = source.stride // 8
+    cdef Py_ssize_t i
     for i in range(n):
-        value = (<const uint64_t*>source.data)[i * stride]
+        value = (<const uint64_t*>(source.data + i * stride))[0]
         seen |= value + bias
         out[i] = from_bits(value + to_bits(ROUNDER)) - ROUNDER
     return not seen >> 51
@@ -51,7 +63,10 @@ cdef inline void _read(const Column* source, Py_ssize_t n, Values* out) noexcept
     out.rounded, out.has_rest = out.buffer, False
     if source.kind != INT64 and source.kind != UINT64:
         out.rounded = read_doubles(source, 0, n, out.buffer)
-    elif source.stride % 8 or not _read_small(source, n, out.buffer):
+    elif not (
+        _read_small(source, 8, n, out.buffer) if source.stride == 8
+        else _read_small(source, source.stride, n, out.buffer)
+    ):
         out.has_rest = True
         for i in range(n):
             value = (<const uint64_t*>(source.data + i * source.stride))[0]
@@ -104,10 +119,7 @@ cdef inline void _losses(const Block* block, Term term, double* out) noexcept no
     cdef const double* errors = &block.errors[0]
     cdef Py_ssize_t i, n = block.size
     cdef double value
-    if term.kind == table.SQUARED:
-        for i in range(n):
-            out[i] = errors[i] * errors[i]
-    elif term.kind == table.PERCENTAGE:
+    if term.kind == table.PERCENTAGE:
         for i in range(n):
             out[i] = fabs(errors[i]) / max(fabs(y[i]), DBL_EPSILON)
     elif term.kind == table.SQUARED_LOG:
@@ -125,79 +137,119 @@ cdef inline void _losses(const Block* block, Term term, double* out) noexcept no
             out[i] = fabs(errors[i])
 
 
-cdef inline void _spread_origins(
-    const Totals* totals, const double* origins, Py_ssize_t width, double* out
+cdef inline void _deviations(
+    const Totals* totals, const double* values, const double* origins, Py_ssize_t width,
+    double* out,
 ) noexcept nogil:
-    """The origin of each value in the block, from those of its first output on."""
     cdef Py_ssize_t i, filled = width, n = totals.rows * width
+    cdef double origin = origins[0]
     if totals.codes:
         for i in range(n):
-            out[i] = origins[2 * totals.outputs * totals.codes[i]]
-        return
-    for i in range(width):
-        out[i] = origins[2 * i]
-    while filled < n:
-        memcpy(out + filled, out, min(filled, n - filled) * sizeof(double))
-        filled *= 2
+            out[i] = values[i] - origins[2 * totals.outputs * totals.codes[i]]
+    elif width == 1:
+        for i in range(n):
+            out[i] = values[i] - origin
+    else:
+        memcpy(out, origins, width * sizeof(double))
+        while filled < n:
+            memcpy(out + filled, out, min(filled, n - filled) * sizeof(double))
+            filled *= 2
+        for i in range(n):
+            out[i] = values[i] - out[i]
+
+
+cdef inline const double* _weight_of_each_value(
+    const Totals* totals, Py_ssize_t width, double* buffer
+) noexcept nogil:
+    """The buffer needs room for eight more values than the block has."""
+    cdef Py_ssize_t i, j, start
+    cdef double weight
+    if width == 1 or not totals.weights:
+        return totals.weights
+    for i in range(totals.rows):
+        weight = totals.weights[i]
+        for start from i * width <= start < (i + 1) * width by 8:
+            for j in range(8):  # whole vectors; the next row overwrites any excess
+                buffer[start + j] = weight
+    return buffer
+
+
+cdef inline const double* _weighted(
+    const double* values, const double* weights, Py_ssize_t n, double* buffer
+) noexcept nogil:
+    cdef Py_ssize_t i
+    if not weights:
+        return values
+    for i in range(n):
+        buffer[i] = values[i] * weights[i]
+    return buffer
 
 
 cdef inline void _add_terms(
     Totals* totals, const Block* block, const double* origins, Py_ssize_t index, Py_ssize_t width
 ) noexcept nogil:
-    cdef double[BLOCK] values, squares
-    cdef const double* source
-    cdef Py_ssize_t i, number, field, n = block.size
+    cdef aligned[BLOCK + 8] values, products, buffer
+    cdef const double* weights = _weight_of_each_value(totals, width, buffer)
+    cdef const double* errors = &block.errors[0]
+    cdef const double* weighted
+    cdef Py_ssize_t number, field, n = block.size
     cdef Term term
     for number in range(totals.n_terms):
         term, field = totals.terms[number], table.FIRST_TERM + number
-        if term.kind < table.LARGEST:
+        if term.kind == table.SQUARED:
+            table.add(totals, index, width, field, _weighted(errors, weights, n, products), errors)
+        elif term.kind <= table.LARGEST:
             _losses(block, term, values)
-            table.add(totals, index, width, field, values, totals.weights)
-        elif term.kind == table.LARGEST:
-            _losses(block, term, values)
-            table.keep_largest(totals, index, field, values)
+            if term.kind == table.LARGEST:
+                table.keep_largest(totals, index, field, values)
+            else:
+                table.add(totals, index, width, field, values, weights)
         elif term.kind == table.TARGET or term.kind == table.ERROR:
-            _spread_origins(totals, origins + 2 * index + (term.kind == table.ERROR), width, values)
-            source = block.y.rounded if term.kind == table.TARGET else &block.errors[0]
-            for i in range(n):
-                values[i] = source[i] - values[i]
             if term.kind == table.TARGET:
+                _deviations(totals, block.y.rounded, origins + index, width, values)
                 _add_rest(&block.y, 1, n, values)
-            for i in range(n):
-                squares[i] = values[i] * values[i]
-            table.add(totals, index, width, field, values, totals.weights)
-            table.add(totals, index, width, field + 1, squares, totals.weights)
+            else:
+                _deviations(totals, errors, origins + totals.outputs + index, width, values)
+            weighted = _weighted(values, weights, n, products)
+            table.add(totals, index, width, field, weighted, NULL)
+            table.add(totals, index, width, field + 1, weighted, values)
 
 
-cdef inline void _sum_blocks(
-    Totals* totals, const Matrix* y, const Matrix* predicted, const double* origins, bint flat,
-    bint* done,
-) noexcept nogil:
+cdef inline void _sum_blocks(Totals* totals, Job* job) noexcept nogil:
+    """Leaves ``job.done`` unset if a group is out of range."""
     cdef Block block
-    cdef Py_ssize_t most = min(y.width, <Py_ssize_t>BLOCK) if flat else 1
-    cdef Py_ssize_t start = 0, index, rows, width
-    while start < totals.size:
-        rows, index = min(BLOCK // most, totals.size - start), 0
-        if not table.begin_block(totals, start, rows):
+    cdef Py_ssize_t most = min(job.y.width, <Py_ssize_t>TILE) if job.flat else 1
+    cdef Py_ssize_t start, index, width, rows = TILE // most
+    for start from 0 <= start < totals.size by rows:
+        if not table.read_block(totals, start, min(rows, totals.size - start)):
             return
-        while index < y.width:
-            width = min(most, y.width - index)
-            _load(&block, y, predicted, start, index, rows * width, flat)
-            _add_terms(totals, &block, origins, index, width)
-            index += width
-        start += rows
-    done[0] = True
+        table.count_block(totals)
+        for index from 0 <= index < job.y.width by most:
+            width = min(most, job.y.width - index)
+            _load(&block, &job.y, &job.predicted, start, index, totals.rows * width, job.flat)
+            _add_terms(totals, &block, job.origins, index, width)
+    job.done = True
 
 
-cdef avx2 _sum_blocks_avx2(
-    Totals* totals, const Matrix* y, const Matrix* predicted, const double* origins, bint flat,
-    bint* done,
-) noexcept nogil:
-    _sum_blocks(totals, y, predicted, origins, flat, done)
+cdef avx2 _sum_blocks_avx2(Totals* totals, Job* job) noexcept nogil:
+    _sum_blocks(totals, job)
+
+
+cdef avx512 _sum_blocks_avx512(Totals* totals, Job* job) noexcept nogil:
+    _sum_blocks(totals, job)
 
 
 cdef inline bint _is_flat(const Matrix* source) noexcept:
     return source.width > 1 and source.first.stride == source.width * source.step
+
+
+cdef object _start(Totals* totals, Job* job, tuple terms, y_true, y_pred, weights, groups):
+    job.y = matrix(y_true, -1, -1)
+    job.predicted = matrix(y_pred, job.y.first.size, job.y.width)
+    job.flat = groups is None and _is_flat(&job.y) and _is_flat(&job.predicted)
+    job.origins, job.done = NULL, False
+    cdef Py_ssize_t outputs = job.y.width if cnp.PyArray_NDIM(y_true) == 2 else 0
+    return table.new_table(totals, job.y.first.size, terms, weights, groups, outputs, 0)
 
 
 def sum_terms(tuple terms, origins, y_true, y_pred, weights, groups):
@@ -205,70 +257,72 @@ def sum_terms(tuple terms, origins, y_true, y_pred, weights, groups):
 
     A first moment must be followed by its second, and needs ``origins``.
     """
-    cdef Matrix y = matrix(y_true, -1, -1), predicted = matrix(y_pred, y.first.size, y.width)
     cdef Totals totals
-    cdef Py_ssize_t i, outputs = y.width if cnp.PyArray_NDIM(y_true) == 2 else 0
-    result = table.new_table(&totals, y.first.size, terms, weights, groups, outputs, 0)
-    cdef bint done = False, flat = groups is None and _is_flat(&y) and _is_flat(&predicted)
-    cdef const double* centres = NULL
+    cdef Job job
+    cdef Py_ssize_t i
+    result = _start(&totals, &job, terms, y_true, y_pred, weights, groups)
+    cdef bint has_outputs = cnp.PyArray_NDIM(y_true) == 2
     for i in range(totals.n_terms):
-        flat &= totals.terms[i].kind != table.LARGEST
+        job.flat &= totals.terms[i].kind != table.LARGEST
         if totals.terms[i].kind == table.TARGET or totals.terms[i].kind == table.ERROR:
             if i + 1 == totals.n_terms:
                 raise ValueError("a first moment must be followed by its second")
-            origins = origins.ravel()
-            centres = <double*>output(origins, 2 * totals.groups * totals.outputs, DOUBLE)
+            cells = (origins.mT if has_outputs else origins).ravel()
+            job.origins = <double*>output(cells, 2 * totals.groups * totals.outputs, DOUBLE)
     with nogil:
-        if use_avx2():
-            _sum_blocks_avx2(&totals, &y, &predicted, centres, flat, &done)
+        if use_avx512():
+            _sum_blocks_avx512(&totals, &job)
+        elif use_avx2():
+            _sum_blocks_avx2(&totals, &job)
         else:
-            _sum_blocks(&totals, &y, &predicted, centres, flat, &done)
-    if not done:
+            _sum_blocks(&totals, &job)
+        _copy_counts(&totals)
+    if not job.done:
         raise IndexError("a group code is out of range")
-    return result
+    return result.mT if has_outputs else result
+
+
+cdef void _copy_counts(Totals* totals) noexcept nogil:
+    """Every output has the rows and the weight of the first."""
+    cdef Py_ssize_t group, index
+    cdef double* line
+    for group in range(totals.groups if totals.outputs > 1 else 0):
+        line = totals.table + group * totals.group_step
+        for index in range(1, totals.outputs):
+            line[index], line[totals.field_step + index] = line[0], line[totals.field_step]
 
 
 def first_values(y_true, y_pred, weights, groups):
     """The target and the error in each group's first row that has weight, or zeros."""
-    cdef Matrix y = matrix(y_true, -1, -1), predicted = matrix(y_pred, y.first.size, y.width)
     cdef Totals totals
-    cdef Py_ssize_t outputs = y.width if cnp.PyArray_NDIM(y_true) == 2 else 0
-    result = table.new_table(&totals, y.first.size, (), weights, groups, outputs, 0)
+    cdef Job job
+    result = _start(&totals, &job, (), y_true, y_pred, weights, groups)
     cdef bytearray seen = bytearray(totals.groups)
     cdef char* found = seen
-    cdef Py_ssize_t row = 0, i, group, missing = totals.groups, rows = 1
-    cdef uint64_t bits = 0
-    cdef Block block
+    cdef Py_ssize_t start = 0, i, group, missing = totals.groups
     with nogil:
-        while missing and row < totals.size:
-            rows = min(2 * rows, <Py_ssize_t>BLOCK, totals.size - row)
-            if totals.weight_column.data:
-                totals.weights = read_doubles(
-                    &totals.weight_column, row, rows, totals.weight_buffer
-                )
-            if totals.group_column.data:
-                totals.codes = read_codes(
-                    &totals.group_column, row, rows, totals.code_buffer, &bits
-                )
-            for i in range(rows):
+        while missing and start < totals.size:
+            if not table.read_block(
+                &totals, start, min(start + 1, <Py_ssize_t>BLOCK, totals.size - start)
+            ):
+                raise IndexError("a group code is out of range")
+            for i in range(totals.rows):
                 group = totals.codes[i] if totals.codes else 0
-                if 0 <= group < totals.groups and not found[group]:
-                    if not totals.weights or totals.weights[i]:
-                        found[group], missing = True, missing - 1
-                        _copy_row(
-                            &block, &y, &predicted, row + i, totals.table + 2 * group * y.width
-                        )
-            row += rows
-    return result
+                if not found[group] and (not totals.weights or totals.weights[i]):
+                    found[group], missing = True, missing - 1
+                    _copy_row(&job, start + i, totals.table + group * totals.group_step)
+            start += totals.rows
+    return result.mT if cnp.PyArray_NDIM(y_true) == 2 else result
 
 
-cdef void _copy_row(
-    Block* block, const Matrix* y, const Matrix* predicted, Py_ssize_t row, double* out
-) noexcept nogil:
-    cdef Py_ssize_t j
-    for j in range(y.width):
-        _load(block, y, predicted, row, j, 1, False)
-        out[2 * j], out[2 * j + 1] = block.y.rounded[0], block.errors[0]
+cdef void _copy_row(const Job* job, Py_ssize_t row, double* out) noexcept nogil:
+    cdef Block block
+    cdef Py_ssize_t index, n, width = job.y.width
+    for index from 0 <= index < width by BLOCK:
+        n = min(<Py_ssize_t>BLOCK, width - index)
+        _load(&block, &job.y, &job.predicted, row, index, n, True)
+        memcpy(out + index, block.y.rounded, n * sizeof(double))
+        memcpy(out + width + index, block.errors, n * sizeof(double))
 
 
 cdef inline void _write_errors(

@@ -11,7 +11,8 @@ from . cimport totals as table
 from .columns cimport BLOCK, Column, read_codes, read_doubles
 from .cpu cimport avx2, use_avx2
 from .elementary cimport log
-from .totals cimport Matrix, Term, Totals, column_of, matrix
+from .totals cimport Matrix, Term, Totals, all_below, column_of, matrix
+from .wide cimport aligned, avx512, use_avx512
 
 cnp.import_array()
 
@@ -24,7 +25,7 @@ ctypedef struct Block:
     Py_ssize_t start, rows
     const int32_t* codes
     int32_t code_buffer[BLOCK]
-    double score_buffer[BLOCK]
+    aligned score_buffer[BLOCK]
 
 
 cdef inline const double* _scores(Block* block, Py_ssize_t index) noexcept nogil:
@@ -80,7 +81,7 @@ cdef inline void _binary_losses(Block* block, Term term, double* out) noexcept n
 
 cdef inline void _losses(Block* block, Term term, double* out, double* sums) noexcept nogil:
     """From a column of scores for each class. ``sums`` gets each row's sum of probabilities."""
-    cdef double[BLOCK] own
+    cdef aligned[BLOCK] own
     cdef const double* scores
     cdef const int32_t* codes
     cdef Py_ssize_t i, index, n = block.rows
@@ -121,12 +122,12 @@ cdef inline void _losses(Block* block, Term term, double* out, double* sums) noe
 
 
 cdef inline void _add_class_weights(Totals* totals, Block* block, Py_ssize_t field) noexcept nogil:
-    cdef double[BLOCK] members
+    cdef aligned[BLOCK] members
     cdef Py_ssize_t i, index, line, n_classes = max(block.scores.width, 2)
     cdef int32_t mark
     if n_classes > 4 and not block.is_indicator:
         for i in range(block.rows):
-            line = totals.codes[i] * totals.fields if totals.codes else 0
+            line = totals.codes[i] * totals.group_step if totals.codes else 0
             totals.table[line + field + block.codes[i]] += (
                 totals.weights[i] if totals.weights else 1
             )
@@ -139,7 +140,7 @@ cdef inline void _add_class_weights(Totals* totals, Block* block, Py_ssize_t fie
 
 
 cdef inline void _add_terms(Totals* totals, Block* block) noexcept nogil:
-    cdef double[BLOCK] values, sums
+    cdef aligned[BLOCK] values, sums
     cdef Py_ssize_t i, number, field
     cdef bint has_sums = False
     cdef Term term
@@ -165,32 +166,31 @@ cdef inline void _add_terms(Totals* totals, Block* block) noexcept nogil:
             table.add(totals, 0, 1, field, values, totals.weights)
 
 
-cdef inline bint _codes_fit(Block* block) noexcept nogil:
-    cdef uint64_t bits = _read_truth(block, 0), n_classes = max(block.scores.width, 2)
-    cdef int32_t largest = 0
-    cdef Py_ssize_t i
-    if bits < n_classes or bits >> 31:
-        return bits < n_classes
-    for i in range(block.rows):
-        largest = max(largest, block.codes[i])
-    return <uint64_t>largest < n_classes
-
-
 cdef inline void _sum_blocks(Totals* totals, Block* block) noexcept nogil:
     """Stops short of the last row if a code is out of range."""
     cdef Py_ssize_t most = BLOCK
+    cdef uint64_t bits
     if block.scores.first.stride > block.scores.step:
         most = min(most, max(CACHED_SCORES // block.scores.width, 64))
     block.start = 0
     while block.start < totals.size:
         block.rows = min(most, totals.size - block.start)
-        if not (_codes_fit(block) and table.begin_block(totals, block.start, block.rows)):
+        bits = _read_truth(block, 0)
+        if not (
+            all_below(block.codes, block.rows, bits, max(block.scores.width, 2))
+            and table.read_block(totals, block.start, block.rows)
+        ):
             return
+        table.count_block(totals)
         _add_terms(totals, block)
         block.start += block.rows
 
 
 cdef avx2 _sum_blocks_avx2(Totals* totals, Block* block) noexcept nogil:
+    _sum_blocks(totals, block)
+
+
+cdef avx512 _sum_blocks_avx512(Totals* totals, Block* block) noexcept nogil:
     _sum_blocks(totals, block)
 
 
@@ -209,7 +209,9 @@ def sum_terms(tuple terms, truth, scores, weights, groups):
             extra = max(block.scores.width, 2) - 1
     result = table.new_table(&totals, block.truth.first.size, terms, weights, groups, 0, extra)
     with nogil:
-        if use_avx2():
+        if use_avx512():
+            _sum_blocks_avx512(&totals, &block)
+        elif use_avx2():
             _sum_blocks_avx2(&totals, &block)
         else:
             _sum_blocks(&totals, &block)

@@ -1,19 +1,18 @@
-# A table of totals, with a line for each group and output and a field for each term. A kernel
+# A table of totals, with a field for each term in each group and output. A kernel
 # works out one term for a block of rows, and hands the values here to be added up.
 
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint64_t
 
 from .columns cimport BLOCK, Column
 
 cdef enum TermKind:
-    ROWS, WEIGHT
     SQUARED, ABSOLUTE, PERCENTAGE, SQUARED_LOG, PINBALL, TWEEDIE, LARGEST
     TARGET, TARGET_SQUARED, ERROR, ERROR_SQUARED
     LOG_LOSS, BRIER, HINGE, LATER_CLASS_ROWS, UNNORMALISED_ROWS, CLASS_WEIGHTS
 
 cdef enum:
     MAX_TERMS = 64
-    FIRST_TERM = 2  # every line starts with its number of rows and their weight
+    FIRST_TERM = 2  # the fields start with the number of rows and their weight
 
 ctypedef struct Term:
     TermKind kind
@@ -27,7 +26,8 @@ ctypedef struct Matrix:
 
 ctypedef struct Totals:
     double* table
-    Py_ssize_t size, groups, outputs, fields, n_terms
+    Py_ssize_t size, groups, outputs, n_terms
+    Py_ssize_t group_step, field_step  # outputs lie side by side
     Term terms[MAX_TERMS]
     Column weight_column, group_column  # their data is NULL if they were not given
     # The block in hand: its size, and its rows' weights and groups, or NULL.
@@ -39,26 +39,43 @@ ctypedef struct Totals:
 
 cdef Matrix matrix(object array, Py_ssize_t rows, Py_ssize_t width) except *
 
-# Set up `totals` and return its table of zeros. `outputs` is 0 for a table without that axis.
+# Set up `totals` and return its table of zeros, with the axes (groups, fields, outputs). There is
+# no first axis without groups, and no last one if `outputs` is 0.
 cdef object new_table(
     Totals* totals, Py_ssize_t rows, tuple terms, object weights, object groups,
     Py_ssize_t outputs, Py_ssize_t extra_fields,
 )
 
-# Read the next block's weights and groups, and count them. False if a group is out of range.
-cdef bint begin_block(Totals* totals, Py_ssize_t start, Py_ssize_t rows) noexcept nogil
+# Take a block in hand. False if a group is out of range.
+cdef bint read_block(Totals* totals, Py_ssize_t start, Py_ssize_t rows) noexcept nogil
 
-# Add a term's values, which may be overwritten, to `field` of `width` outputs from `output` on.
-# They lie row by row. A width above 1 needs a table without groups.
+# Add its rows and their weight to the first output's totals.
+cdef void count_block(Totals* totals) noexcept nogil
+
+# Add values, each times its factor if there are any, to `field` of `width` outputs from `output`
+# on. They lie row by row. A width above 1 needs a table without groups.
 cdef void add(
-    Totals* totals, Py_ssize_t output, Py_ssize_t width, Py_ssize_t field, double* values,
-    const double* weights,
+    Totals* totals, Py_ssize_t output, Py_ssize_t width, Py_ssize_t field, const double* values,
+    const double* factors,
 ) noexcept nogil
 
 # Keep the largest of values that are not negative; NaN counts as the largest of all.
 cdef void keep_largest(
     Totals* totals, Py_ssize_t output, Py_ssize_t field, const double* values
 ) noexcept nogil
+
+
+cdef inline bint all_below(
+    const int32_t* codes, Py_ssize_t n, uint64_t bits, uint64_t limit
+) noexcept nogil:
+    """For the result of ``read_codes``, whose ``bits`` often settle it."""
+    cdef Py_ssize_t i
+    cdef int32_t beyond = 0
+    if bits < limit or bits >> 31:
+        return not bits >> 31
+    for i in range(n):
+        beyond |= codes[i] >= <int32_t>limit
+    return not beyond
 
 
 cdef inline Column column_of(const Matrix* source, Py_ssize_t index) noexcept nogil:

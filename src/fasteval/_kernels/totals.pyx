@@ -6,6 +6,7 @@ from libc.stdint cimport int64_t, uint64_t
 from .columns cimport column, read_codes, read_doubles
 from .cpu cimport avx2, use_avx2
 from .elementary cimport from_bits, to_bits
+from .wide cimport aligned, avx512, use_avx512
 
 cnp.import_array()
 
@@ -30,7 +31,7 @@ cdef dict _KINDS = {
 }
 
 cdef enum:
-    LANES = 16  # sums kept apart, so that additions overlap and rounding errors stay small
+    LANES = 32  # sums kept apart, so that additions overlap and rounding errors stay small
 
 
 cdef Matrix matrix(object array, Py_ssize_t rows, Py_ssize_t width) except *:
@@ -62,7 +63,8 @@ cdef object new_table(
     for i in range(totals.n_terms):
         totals.terms[i] = Term(<TermKind><int>_KINDS[terms[i][0]], terms[i][1])
     totals.size, totals.groups, totals.outputs = rows, 1, max(outputs, 1)
-    totals.fields = FIRST_TERM + totals.n_terms + extra_fields
+    cdef Py_ssize_t fields = FIRST_TERM + totals.n_terms + extra_fields
+    totals.field_step, totals.group_step = totals.outputs, fields * totals.outputs
     totals.weight_column.data = totals.group_column.data = NULL
     totals.weights, totals.codes = NULL, NULL
     if weights is not None:
@@ -71,92 +73,106 @@ cdef object new_table(
         totals.group_column = column(groups.codes, rows)
         shape[axes] = totals.groups = groups.count
         axes += 1
-    if outputs:
-        shape[axes] = outputs
-        axes += 1
-    shape[axes] = totals.fields
-    cdef cnp.ndarray table = cnp.PyArray_ZEROS(axes + 1, shape, cnp.NPY_DOUBLE, 0)
+    shape[axes], shape[axes + 1] = fields, outputs
+    axes += 2 if outputs else 1
+    cdef cnp.ndarray table = cnp.PyArray_ZEROS(axes, shape, cnp.NPY_DOUBLE, 0)
     totals.table = <double*>cnp.PyArray_DATA(table)
     return table
 
 
-cdef inline double _sum(const double* values, const double* weights, Py_ssize_t n) noexcept nogil:
-    cdef double[LANES] lanes
+cdef inline double _product(
+    const double* values, const double* factors, Py_ssize_t i
+) noexcept nogil:
+    return values[i] * factors[i] if factors else values[i]
+
+
+cdef inline double _sum(const double* values, const double* factors, Py_ssize_t n) noexcept nogil:
+    cdef aligned[LANES] lanes
     cdef Py_ssize_t i, lane, whole = n // LANES
     cdef double total = 0
     for lane in range(LANES):
         lanes[lane] = 0
     for i in range(whole):
         for lane in range(LANES):
-            lanes[lane] += values[i * LANES + lane] * (weights[i * LANES + lane] if weights else 1)
+            lanes[lane] += _product(values, factors, i * LANES + lane)
+    for lane in range(8):
+        lanes[lane] = (lanes[lane] + lanes[lane + 8]) + (lanes[lane + 16] + lanes[lane + 24])
+    for lane in range(4):
+        total += lanes[lane] + lanes[lane + 4]
     for i in range(whole * LANES, n):
-        total += values[i] * (weights[i] if weights else 1)
-    for lane in range(LANES // 4):
-        total += (lanes[lane] + lanes[lane + 4]) + (lanes[lane + 8] + lanes[lane + 12])
+        total += _product(values, factors, i)
     return total
 
 
 cdef inline void _fold(
-    double* values, const double* weights, Py_ssize_t rows, Py_ssize_t width
+    const double* values, const double* factors, Py_ssize_t rows, Py_ssize_t width, double* out
 ) noexcept nogil:
-    """Leave the sum of the rows in the first one, by adding each half to the other."""
-    cdef Py_ssize_t i, j, half
-    if weights:
-        for i in range(rows):
-            for j in range(width):
-                values[i * width + j] *= weights[i]
+    """Add the rows to ``out``, after adding each half of them to the other until one is left."""
+    cdef aligned[BLOCK] sums
+    cdef Py_ssize_t i, half = rows // 2
+    for i in range(width * (rows % 2)):
+        out[i] += _product(values, factors, 2 * half * width + i)
+    for i in range(half * width):
+        sums[i] = _product(values, factors, i) + _product(values, factors, half * width + i)
+    rows = half
     while rows > 1:
         half = rows // 2
         rows -= half
         for i in range(half * width):
-            values[i] += values[rows * width + i]
+            sums[i] += sums[rows * width + i]
+    for i in range(width * rows):
+        out[i] += sums[i]
 
 
 cdef inline void _column_sums(
-    double* values, const double* weights, Py_ssize_t rows, Py_ssize_t width,
-    double* out, Py_ssize_t stride,
+    const double* values, const double* factors, Py_ssize_t rows, Py_ssize_t width, double* out
 ) noexcept nogil:
-    cdef Py_ssize_t j
     if width > 1:
-        _fold(values, weights, rows, width)
-        for j in range(width):
-            out[j * stride] += values[j]
-    elif weights:
-        out[0] += _sum(values, weights, rows)
+        _fold(values, factors, rows, width, out)
+    elif factors:
+        out[0] += _sum(values, factors, rows)
     else:
         out[0] += _sum(values, NULL, rows)
 
 
 cdef avx2 _column_sums_avx2(
-    double* values, const double* weights, Py_ssize_t rows, Py_ssize_t width,
-    double* out, Py_ssize_t stride,
+    const double* values, const double* factors, Py_ssize_t rows, Py_ssize_t width, double* out
 ) noexcept nogil:
-    _column_sums(values, weights, rows, width, out, stride)
+    _column_sums(values, factors, rows, width, out)
+
+
+cdef avx512 _column_sums_avx512(
+    const double* values, const double* factors, Py_ssize_t rows, Py_ssize_t width, double* out
+) noexcept nogil:
+    _column_sums(values, factors, rows, width, out)
 
 
 cdef void add(
-    Totals* totals, Py_ssize_t output, Py_ssize_t width, Py_ssize_t field, double* values,
-    const double* weights,
+    Totals* totals, Py_ssize_t output, Py_ssize_t width, Py_ssize_t field, const double* values,
+    const double* factors,
 ) noexcept nogil:
-    cdef double* out = totals.table + output * totals.fields + field
+    cdef double* out = totals.table + field * totals.field_step + output
     cdef const int32_t* codes = totals.codes
-    cdef Py_ssize_t i, line = totals.outputs * totals.fields
+    cdef Py_ssize_t i, step = totals.group_step
     if codes:
         for i in range(totals.rows):
-            out[codes[i] * line] += values[i] * (weights[i] if weights else 1)
+            out[codes[i] * step] += _product(values, factors, i)
+    elif use_avx512():
+        _column_sums_avx512(values, factors, totals.rows, width, out)
     elif use_avx2():
-        _column_sums_avx2(values, weights, totals.rows, width, out, totals.fields)
+        _column_sums_avx2(values, factors, totals.rows, width, out)
     else:
-        _column_sums(values, weights, totals.rows, width, out, totals.fields)
+        _column_sums(values, factors, totals.rows, width, out)
 
 
 cdef inline void _largest(const double* values, Py_ssize_t n, double* out) noexcept nogil:
     # As integers the values keep their order, and NaN comes after infinity.
-    cdef int64_t largest = to_bits(out[0])
+    cdef int64_t first = to_bits(out[0]), second = 0
     cdef Py_ssize_t i
-    for i in range(n):
-        largest = max(largest, <int64_t>to_bits(values[i]))
-    out[0] = from_bits(largest)
+    for i in range((n + 1) // 2):
+        first = max(first, <int64_t>to_bits(values[i]))
+        second = max(second, <int64_t>to_bits(values[n // 2 + i]))
+    out[0] = from_bits(max(first, second))
 
 
 cdef avx2 _largest_avx2(const double* values, Py_ssize_t n, double* out) noexcept nogil:
@@ -166,48 +182,39 @@ cdef avx2 _largest_avx2(const double* values, Py_ssize_t n, double* out) noexcep
 cdef void keep_largest(
     Totals* totals, Py_ssize_t output, Py_ssize_t field, const double* values
 ) noexcept nogil:
-    cdef double* out = totals.table + output * totals.fields + field
+    cdef double* out = totals.table + field * totals.field_step + output
     cdef Py_ssize_t i
     if totals.codes:
         for i in range(totals.rows):
-            _largest(values + i, 1, out + totals.codes[i] * totals.outputs * totals.fields)
+            _largest(values + i, 1, out + totals.codes[i] * totals.group_step)
     elif use_avx2():
         _largest_avx2(values, totals.rows, out)
     else:
         _largest(values, totals.rows, out)
 
 
-cdef bint _count_groups(Totals* totals, Py_ssize_t start) noexcept nogil:
+cdef bint read_block(Totals* totals, Py_ssize_t start, Py_ssize_t rows) noexcept nogil:
     cdef uint64_t bits = 0
-    cdef Py_ssize_t i, output
-    cdef double* line
-    totals.codes = read_codes(&totals.group_column, start, totals.rows, totals.code_buffer, &bits)
-    if bits >> 31:
-        return False
-    for output in range(totals.outputs):
-        for i in range(totals.rows):
-            if totals.codes[i] >= totals.groups:
-                return False
-            line = totals.table + (totals.codes[i] * totals.outputs + output) * totals.fields
-            line[<int>ROWS] += 1
-            line[<int>WEIGHT] += totals.weights[i] if totals.weights else 1
-    return True
-
-
-cdef bint begin_block(Totals* totals, Py_ssize_t start, Py_ssize_t rows) noexcept nogil:
     totals.rows = rows
     if totals.weight_column.data:
         totals.weights = read_doubles(&totals.weight_column, start, rows, totals.weight_buffer)
-    if totals.group_column.data:
-        return _count_groups(totals, start)
-    totals.table[<int>ROWS] += rows
+    if not totals.group_column.data:
+        return True
+    totals.codes = read_codes(&totals.group_column, start, rows, totals.code_buffer, &bits)
+    return all_below(totals.codes, rows, bits, totals.groups)
+
+
+cdef void count_block(Totals* totals) noexcept nogil:
+    cdef Py_ssize_t i, weight = totals.field_step
+    cdef double* line
+    if totals.codes:
+        for i in range(totals.rows):
+            line = totals.table + totals.codes[i] * totals.group_step
+            line[0] += 1
+            line[weight] += totals.weights[i] if totals.weights else 1
+        return
+    totals.table[0] += totals.rows
     if totals.weights:
-        add(totals, 0, 1, WEIGHT, <double*>totals.weights, NULL)  # one column is only read
+        add(totals, 0, 1, 1, totals.weights, NULL)
     else:
-        totals.table[<int>WEIGHT] += rows
-    cdef Py_ssize_t output
-    if start + rows == totals.size:
-        for output in range(1, totals.outputs):
-            totals.table[output * totals.fields + <int>ROWS] = totals.table[<int>ROWS]
-            totals.table[output * totals.fields + <int>WEIGHT] = totals.table[<int>WEIGHT]
-    return True
+        totals.table[weight] += totals.rows

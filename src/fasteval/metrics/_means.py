@@ -109,7 +109,7 @@ def _result_dtype(inputs: Inputs) -> type:
 
 def skill(loss: Value, baseline: Value, force_finite: bool = True) -> Value:
     """``1 - loss / baseline``. Against a flawless baseline, a finite score is 1 or 0."""
-    if type(baseline) is float and baseline:
+    if baseline if type(baseline) is float else np.count_nonzero(baseline) == baseline.size:
         return 1 - loss / baseline
     flawless, flawed = (1.0, 0.0) if force_finite else (math.nan, -math.inf)
     scores = np.where(
