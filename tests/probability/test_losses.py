@@ -148,12 +148,13 @@ def test_values_errors_and_warnings_match_sklearn(name, y, scores, options):
 
 
 @pytest.mark.parametrize("name", ALL)
-@pytest.mark.parametrize("n_classes", [3, 9, 40, 300, 1500])
+@pytest.mark.parametrize("n_classes", [3, 9, 23, 24, 64, 300, 1500])
 @pytest.mark.parametrize("order", "CF")
 def test_many_classes_match_sklearn(name, n_classes, order):
     rng = np.random.default_rng(0)
     scores = np.asarray(rng.dirichlet(np.ones(n_classes), 150), order=order)
     y, sample_weight = rng.integers(n_classes, size=150), rng.random(150)
+    scores = scores - 2 * y[:, None] % 3 if name == "hinge_loss" else scores
     assert_like_sklearn(name, y, scores, labels=np.arange(n_classes), sample_weight=sample_weight)
 
 
@@ -183,7 +184,7 @@ def test_the_old_name_of_y_proba_still_works(name):
 
 @pytest.mark.parametrize("name", ALL)
 @pytest.mark.parametrize("bad", [math.nan, math.inf, -math.inf])
-@pytest.mark.parametrize("shape", [(45,), (45, 3), (45, 20)])
+@pytest.mark.parametrize("shape", [(45,), (45, 3), (45, 40)])
 def test_scores_that_are_not_finite_are_named(name, bad, shape, mode):
     y = np.arange(45) % (2 if len(shape) == 1 else shape[1])
     for cell in 0, 1, 5, -1:
@@ -191,6 +192,16 @@ def test_scores_that_are_not_finite_are_named(name, bad, shape, mode):
         scores.flat[cell] = bad
         with pytest.raises(ValueError, match=r"(y_proba|pred_decision) contains"):
             getattr(metrics, name)(y, scores, sample_weight=np.arange(45))
+
+
+@pytest.mark.parametrize("name", PROBABILITY)
+@pytest.mark.parametrize("bad", [-1e-300, 1 + 2**-52])
+@pytest.mark.parametrize("n_classes", [3, 40])
+def test_any_score_that_is_no_probability_is_refused(name, bad, n_classes, mode):
+    scores = np.eye(n_classes)
+    scores[0, -1] = bad
+    with pytest.raises(ValueError, match=r"lie in \[0, 1\]"):
+        getattr(metrics, name)(np.arange(n_classes), scores)
 
 
 @pytest.mark.parametrize("name", PROBABILITY)

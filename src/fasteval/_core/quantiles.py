@@ -17,7 +17,7 @@ from .sums import Term, Value, ratio, sum_errors
 Lines = Callable[[slice], Array]
 
 _ALL = slice(None)
-_SAMPLE = 8192
+_SAMPLE, _LONGEST_STEP = 8192, 256  # rows in a sample, and at most between two of them
 
 
 def _quantiles(
@@ -47,7 +47,7 @@ def _near_the_sample_quantile(lines: Lines, n_rows: int, level: float) -> Array 
 
     The result is exact, or None if the sample has misled.
     """
-    sample = lines(slice(0, n_rows, n_rows // _SAMPLE | 1))
+    sample = lines(slice(0, n_rows, min(n_rows // _SAMPLE, _LONGEST_STEP) | 1))
     margin = 2 / math.sqrt(sample.shape[1])  # four standard errors
     lows, highs = (
         kernel.select(sample.copy(), None, None, end)[0] if 0 < end < 1 else [limit] * len(sample)

@@ -157,14 +157,22 @@ def select(values, weights, bounds, double level):
 cdef inline void _narrow(
     double* values, Py_ssize_t size, double low, double high, Py_ssize_t* below, Py_ssize_t* kept
 ) noexcept nogil:
-    cdef Py_ssize_t i, less = 0, n = 0
-    cdef double value
-    for i in range(size):
-        less += values[i] < low
-    for i in range(size):
-        values[n] = value = values[i]
-        n += (value >= low) & (value <= high)
-    below[0], kept[0] = less, n
+    cdef int64_t[BLOCK] inside
+    cdef int32_t[BLOCK] places
+    cdef Py_ssize_t start, i, n, found, less = 0
+    kept[0] = 0
+    for start from 0 <= start < size by BLOCK:
+        n, found = min(<Py_ssize_t>BLOCK, size - start), 0
+        for i in range(n):
+            less += values[start + i] < low
+            inside[i] = (values[start + i] >= low) & (values[start + i] <= high)
+        for i in range(n):
+            places[found] = <int32_t>i
+            found += inside[i]
+        for i in range(found):
+            values[kept[0] + i] = values[start + places[i]]
+        kept[0] += found
+    below[0] = less
 
 
 cdef avx2 _narrow_avx2(

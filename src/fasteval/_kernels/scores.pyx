@@ -5,23 +5,24 @@ A loss is NaN in a row with a score that is not finite or, for probabilities, no
 
 cimport numpy as cnp
 from libc.math cimport INFINITY, NAN, fabs
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint64_t
 
 from . cimport totals as table
 from .columns cimport BLOCK, Column, read_codes, read_doubles
 from .cpu cimport avx2, use_avx2
-from .elementary cimport log
-from .totals cimport Matrix, Term, Totals, all_below, column_of, matrix
+from .elementary cimport from_bits, log, to_bits
+from .totals cimport LANES, Matrix, Term, TermKind, Totals, all_below, column_of, lane_sum, matrix
 from .wide cimport aligned, avx512, use_avx512
 
 cnp.import_array()
 
 cdef enum:
-    CACHED_SCORES = 1 << 15  # a block of a wide matrix is cut short to stay in the cache
+    WIDE = 24  # from this many classes on, a C-ordered matrix is read along its rows
 
 ctypedef struct Block:
     Matrix truth, scores
     bint is_indicator  # the truth has a column a class; otherwise it is one column of codes
+    bint by_row
     Py_ssize_t start, rows
     const int32_t* codes
     int32_t code_buffer[BLOCK]
@@ -48,8 +49,12 @@ cdef inline int32_t _mark(Block* block, Py_ssize_t index) noexcept nogil:
     return 1
 
 
+cdef inline bint _is_share(double probability) noexcept nogil:
+    return (probability >= 0) & (probability <= 1)
+
+
 cdef inline double _fault(double probability) noexcept nogil:
-    return 0 if (probability >= 0) & (probability <= 1) else NAN
+    return 0 if _is_share(probability) else NAN
 
 
 cdef inline double _surprise(double probability, double epsilon) noexcept nogil:
@@ -79,46 +84,103 @@ cdef inline void _binary_losses(Block* block, Term term, double* out) noexcept n
             out[i] = _hinge((2 * codes[i] - 1) * scores[i])
 
 
-cdef inline void _losses(Block* block, Term term, double* out, double* sums) noexcept nogil:
-    """From a column of scores for each class. ``sums`` gets each row's sum of probabilities."""
-    cdef aligned[BLOCK] own
+# Both readers below work out for each row: `own`, the true class's score; `sums`, that of its
+# probabilities; and `losses`, the squared distance or, for the hinge loss, the best other score.
+cdef inline void _read_columns(
+    Block* block, TermKind kind, double epsilon, double* own, double* sums, double* losses
+) noexcept nogil:
     cdef const double* scores
     cdef const int32_t* codes
     cdef Py_ssize_t i, index, n = block.rows
-    cdef double mark, value, score, kept
+    cdef int32_t mark
+    cdef double score, is_own
     for i in range(n):
-        own[i], sums[i], out[i] = 0, 0, -INFINITY if term.kind == table.HINGE else 0
+        own[i], sums[i], losses[i] = 0, 0, -INFINITY if kind == table.HINGE else 0
     for index in range(block.scores.width):
         scores, mark = _scores(block, index), _mark(block, index)
         codes = block.codes
-        if term.kind == table.HINGE:
-            for i in range(n):
-                score, kept = scores[i], out[i]
-                own[i] += score * (1. if codes[i] == mark else 0.)
-                out[i] = max(kept, -INFINITY if codes[i] == mark else score)
-            continue
         for i in range(n):
-            sums[i] += scores[i] + _fault(scores[i])
-        if term.kind == table.BRIER:
+            score, is_own = scores[i], 1. if codes[i] == mark else 0.
+            if kind == table.BRIER:
+                losses[i] += (is_own - score) * (is_own - score)
+            else:
+                own[i] += is_own * score
+            if kind == table.HINGE:
+                losses[i] = max(losses[i], -INFINITY if codes[i] == mark else score)
+            else:
+                sums[i] += score + _fault(score)
+        if kind == table.LOG_LOSS and block.is_indicator:  # a row may have several classes
             for i in range(n):
-                value = (1. if codes[i] == mark else 0.) - scores[i]
-                out[i] += value * value
-        elif block.is_indicator:
-            for i in range(n):
-                out[i] += codes[i] * _surprise(scores[i], term.parameter)
-        else:
-            for i in range(n):
-                own[i] += scores[i] * (1. if codes[i] == mark else 0.)
-    if term.kind == table.HINGE:
+                losses[i] += codes[i] * _surprise(scores[i], epsilon)
+
+
+cdef inline int64_t _in_order(int64_t bits) noexcept nogil:
+    """Turn the bits of a double into an integer that sorts like it, or back."""
+    return bits ^ (bits >> 63 & INT64_MAX)
+
+
+cdef inline double _best(const double* scores, Py_ssize_t n) noexcept nogil:
+    cdef int64_t best = -INT64_MAX
+    cdef Py_ssize_t i
+    for i in range(n):
+        best = max(best, _in_order(to_bits(scores[i])))
+    return from_bits(_in_order(best))
+
+
+cdef inline void _read_row(
+    const Column* row, TermKind kind, Py_ssize_t code, double* own, double* total, double* loss
+) noexcept nogil:
+    cdef aligned[BLOCK + LANES] part
+    cdef const double* scores
+    cdef Py_ssize_t i, start, n, padded
+    cdef int64_t faults = 0
+    cdef double score
+    total[0], loss[0] = 0, -INFINITY if kind == table.HINGE else 0
+    for start from 0 <= start < row.size by BLOCK:
+        n = min(<Py_ssize_t>BLOCK, row.size - start)
+        scores, padded = read_doubles(row, start, n, part), (n + LANES - 1) // LANES * LANES
         for i in range(n):
-            out[i] = _hinge(own[i] - out[i])
-    elif term.kind == table.BRIER or block.is_indicator:
-        value = 0.5 if term.kind == table.BRIER and block.scores.width == 2 else 1
-        for i in range(n):
-            out[i] = out[i] * value + 0 * sums[i]
+            part[i] = score = scores[i]
+            faults += not (fabs(score) < INFINITY if kind == table.HINGE else _is_share(score))
+        for i in range(LANES):
+            part[n + i] = -INFINITY if kind == table.HINGE else 0
+        if kind != table.HINGE:
+            total[0] += lane_sum(part, NULL, padded)
+        if start <= code < start + n:
+            own[0] = part[code - start]
+            part[code - start] = -INFINITY if kind == table.HINGE else own[0] - 1
+        if kind == table.HINGE:
+            loss[0] = max(loss[0], _best(part, padded))
+        elif kind == table.BRIER:
+            loss[0] += lane_sum(part, part, padded)
+    if faults:
+        own[0] = total[0] = NAN
+
+
+cdef inline void _losses(
+    Block* block, TermKind kind, double epsilon, double* out, double* sums
+) noexcept nogil:
+    """From a score for each class. ``sums`` gets each row's sum of probabilities."""
+    cdef aligned[BLOCK] own
+    cdef Py_ssize_t i
+    cdef double scale = 0.5 if kind == table.BRIER and block.scores.width == 2 else 1
+    cdef Column row = block.scores.first
+    if block.by_row:
+        row.size, row.stride = block.scores.width, block.scores.step
+        for i in range(block.rows):
+            row.data = block.scores.first.data + (block.start + i) * block.scores.first.stride
+            _read_row(&row, kind, block.codes[i], &own[i], sums + i, out + i)
     else:
-        for i in range(n):
-            out[i] = _surprise(own[i], term.parameter) + 0 * sums[i]
+        _read_columns(block, kind, epsilon, own, sums, out)
+    if kind == table.HINGE:
+        for i in range(block.rows):
+            out[i] = _hinge(own[i] - out[i])
+    elif kind == table.BRIER or block.is_indicator:
+        for i in range(block.rows):
+            out[i] = out[i] * scale + 0 * sums[i]
+    else:
+        for i in range(block.rows):
+            out[i] = _surprise(own[i], epsilon) + 0 * sums[i]
 
 
 cdef inline void _add_class_weights(Totals* totals, Block* block, Py_ssize_t field) noexcept nogil:
@@ -160,21 +222,22 @@ cdef inline void _add_terms(Totals* totals, Block* block) noexcept nogil:
         else:
             if block.scores.width == 1:
                 _binary_losses(block, term, values)
+            elif term.kind == table.LOG_LOSS:  # a constant kind gives each its own loops
+                _losses(block, table.LOG_LOSS, term.parameter, values, sums)
+            elif term.kind == table.BRIER:
+                _losses(block, table.BRIER, 0, values, sums)
             else:
-                _losses(block, term, values, sums)
-                has_sums = term.kind != table.HINGE
+                _losses(block, table.HINGE, 0, values, sums)
+            has_sums = block.scores.width > 1
             table.add(totals, 0, 1, field, values, totals.weights)
 
 
 cdef inline void _sum_blocks(Totals* totals, Block* block) noexcept nogil:
     """Stops short of the last row if a code is out of range."""
-    cdef Py_ssize_t most = BLOCK
     cdef uint64_t bits
-    if block.scores.first.stride > block.scores.step:
-        most = min(most, max(CACHED_SCORES // block.scores.width, 64))
     block.start = 0
     while block.start < totals.size:
-        block.rows = min(most, totals.size - block.start)
+        block.rows = min(<Py_ssize_t>BLOCK, totals.size - block.start)
         bits = _read_truth(block, 0)
         if not (
             all_below(block.codes, block.rows, bits, max(block.scores.width, 2))
@@ -203,6 +266,11 @@ def sum_terms(tuple terms, truth, scores, weights, groups):
     block.is_indicator = block.truth.width > 1
     if block.is_indicator and block.truth.width != block.scores.width:
         raise ValueError("expected a column of scores for each column of the indicator matrix")
+    block.by_row = (
+        not block.is_indicator
+        and block.scores.width >= WIDE
+        and abs(block.scores.step) < abs(block.scores.first.stride)
+    )
     cdef Py_ssize_t extra = 0
     for term in terms:
         if term[0] == "class weights":

@@ -4,6 +4,7 @@
 from libc.stdint cimport int32_t, uint64_t
 
 from .columns cimport BLOCK, Column
+from .wide cimport aligned
 
 cdef enum TermKind:
     SQUARED, ABSOLUTE, PERCENTAGE, SQUARED_LOG, PINBALL, TWEEDIE, LARGEST
@@ -11,6 +12,7 @@ cdef enum TermKind:
     LOG_LOSS, BRIER, HINGE, LATER_CLASS_ROWS, UNNORMALISED_ROWS, CLASS_WEIGHTS
 
 cdef enum:
+    LANES = 32  # sums kept apart, so that additions overlap and rounding errors stay small
     MAX_TERMS = 64
     FIRST_TERM = 2  # the fields start with the number of rows and their weight
 
@@ -63,6 +65,32 @@ cdef void add(
 cdef void keep_largest(
     Totals* totals, Py_ssize_t output, Py_ssize_t field, const double* values
 ) noexcept nogil
+
+
+cdef inline double product(
+    const double* values, const double* factors, Py_ssize_t i
+) noexcept nogil:
+    return values[i] * factors[i] if factors else values[i]
+
+
+cdef inline double lane_sum(
+    const double* values, const double* factors, Py_ssize_t n
+) noexcept nogil:
+    cdef aligned[LANES] lanes
+    cdef Py_ssize_t i, lane, whole = n // LANES
+    cdef double total = 0
+    for lane in range(LANES):
+        lanes[lane] = 0
+    for i in range(whole):
+        for lane in range(LANES):
+            lanes[lane] += product(values, factors, i * LANES + lane)
+    for lane in range(8):
+        lanes[lane] = (lanes[lane] + lanes[lane + 8]) + (lanes[lane + 16] + lanes[lane + 24])
+    for lane in range(4):
+        total += lanes[lane] + lanes[lane + 4]
+    for i in range(whole * LANES, n):
+        total += product(values, factors, i)
+    return total
 
 
 cdef inline bint all_below(

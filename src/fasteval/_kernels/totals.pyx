@@ -30,8 +30,6 @@ cdef dict _KINDS = {
     "class weights": CLASS_WEIGHTS,
 }
 
-cdef enum:
-    LANES = 32  # sums kept apart, so that additions overlap and rounding errors stay small
 
 
 cdef Matrix matrix(object array, Py_ssize_t rows, Py_ssize_t width) except *:
@@ -80,30 +78,6 @@ cdef object new_table(
     return table
 
 
-cdef inline double _product(
-    const double* values, const double* factors, Py_ssize_t i
-) noexcept nogil:
-    return values[i] * factors[i] if factors else values[i]
-
-
-cdef inline double _sum(const double* values, const double* factors, Py_ssize_t n) noexcept nogil:
-    cdef aligned[LANES] lanes
-    cdef Py_ssize_t i, lane, whole = n // LANES
-    cdef double total = 0
-    for lane in range(LANES):
-        lanes[lane] = 0
-    for i in range(whole):
-        for lane in range(LANES):
-            lanes[lane] += _product(values, factors, i * LANES + lane)
-    for lane in range(8):
-        lanes[lane] = (lanes[lane] + lanes[lane + 8]) + (lanes[lane + 16] + lanes[lane + 24])
-    for lane in range(4):
-        total += lanes[lane] + lanes[lane + 4]
-    for i in range(whole * LANES, n):
-        total += _product(values, factors, i)
-    return total
-
-
 cdef inline void _fold(
     const double* values, const double* factors, Py_ssize_t rows, Py_ssize_t width, double* out
 ) noexcept nogil:
@@ -111,9 +85,9 @@ cdef inline void _fold(
     cdef aligned[BLOCK] sums
     cdef Py_ssize_t i, half = rows // 2
     for i in range(width * (rows % 2)):
-        out[i] += _product(values, factors, 2 * half * width + i)
+        out[i] += product(values, factors, 2 * half * width + i)
     for i in range(half * width):
-        sums[i] = _product(values, factors, i) + _product(values, factors, half * width + i)
+        sums[i] = product(values, factors, i) + product(values, factors, half * width + i)
     rows = half
     while rows > 1:
         half = rows // 2
@@ -130,9 +104,9 @@ cdef inline void _column_sums(
     if width > 1:
         _fold(values, factors, rows, width, out)
     elif factors:
-        out[0] += _sum(values, factors, rows)
+        out[0] += lane_sum(values, factors, rows)
     else:
-        out[0] += _sum(values, NULL, rows)
+        out[0] += lane_sum(values, NULL, rows)
 
 
 cdef avx2 _column_sums_avx2(
@@ -156,7 +130,7 @@ cdef void add(
     cdef Py_ssize_t i, step = totals.group_step
     if codes:
         for i in range(totals.rows):
-            out[codes[i] * step] += _product(values, factors, i)
+            out[codes[i] * step] += product(values, factors, i)
     elif use_avx512():
         _column_sums_avx512(values, factors, totals.rows, width, out)
     elif use_avx2():
