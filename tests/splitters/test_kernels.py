@@ -56,6 +56,12 @@ def test_a_code_is_split_off(mode, codes, code, dtype):
     assert test.tolist() == [i for i, value in enumerate(codes) if value == code]
 
 
+@given(st.sets(st.integers(0, 9) | st.integers(990, 999), max_size=15))
+def test_a_rare_code_is_split_off(mode, marked):
+    train, test = split_off(np.array([row in marked for row in range(1000)], "u1"), 1)
+    assert (train.tolist(), test.tolist()) == (sorted({*range(1000)} - marked), sorted(marked))
+
+
 @given(run_sizes.filter(len), st.integers(1, 9) | st.sampled_from([256, 257]))
 def test_folds_are_dealt_in_turn(lengths, n_folds):
     assert strata.deal_folds(lengths, n_folds).tolist() == dealt_folds(lengths, n_folds)

@@ -95,6 +95,18 @@ def test_many_classes_groups_and_folds(name, n_classes, n_folds):
     assert got == want
 
 
+@pytest.mark.parametrize(
+    "counts",
+    [
+        [[3, 0, 0], [0, 2, 0], [0, 2, 7], [0, 7, 0], [0, 0, 7], [3, 0, 7]],
+        [[8, 0, 0], [3, 0, 0], [0, 9, 0], [1, 8, 0], [4, 1, 0], [0, 0, 4]],
+    ],
+)
+def test_groups_that_rounding_places(counts):
+    groups, y = np.divmod(np.repeat(range(18), np.ravel(counts)), 3)
+    assert_splits_like_sklearn("StratifiedGroupKFold", {"n_splits": 6}, y, y, groups)
+
+
 @pytest.mark.parametrize("name", RANDOM)
 def test_each_kernel_path(mode, name):
     ours, theirs = (randomised(package, name, 5).split(*example(name)) for package in (ms, sk))

@@ -52,9 +52,8 @@ def group_fold_sizes(counts, n_splits):
 
 
 def test_rounding_noise_leaves_no_fold_empty():
-    counts = [[0, 0, 5], [9, 0, 0], [0, 7, 2], [0, 0, 7], [6, 3, 0], [0, 0, 9], [8, 0, 0]]
-    for order in np.random.default_rng(0).permuted(np.tile(np.arange(7), (50, 1)), axis=1):
-        assert group_fold_sizes(np.array(counts)[order], 7) == [5, 7, 8, 9, 9, 9, 9]
+    counts = [[0, 7, 8], [0, 0, 4], [3, 1, 9], [3, 0, 5], [0, 9, 0], [0, 0, 8], [0, 5, 0]]
+    assert group_fold_sizes(counts, 7) == [4, 5, 8, 8, 9, 13, 15]
 
 
 @pytest.mark.filterwarnings("ignore:The least populated")

@@ -164,7 +164,10 @@ cdef class ClassBalance:
             for i in range(groups.shape[0]):
                 group = groups[i]
                 self._select(group)
-                fold = out[group] = self._best_fold(n_empty >= groups.shape[0] - i)
+                fold = self._best_fold(only_empty=False)
+                if self.loads[fold] and n_empty >= groups.shape[0] - i:  # a tie lost to rounding
+                    fold = self._best_fold(only_empty=True)
+                out[group] = fold
                 self._imbalance_with(fold)  # leaves the deviations as they now are
                 for k in range(self.n_present):
                     self.held[self.present[k], fold] += self.counts[self.present[k]]
