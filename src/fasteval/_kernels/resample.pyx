@@ -1,0 +1,267 @@
+"""Summaries of rows under random weights, for many resamples at once.
+
+A resample gives each unit (a row or a cluster) an exponential weight: the Bayesian bootstrap. The
+weight is a hash of the seed, the unit and the resample, so any task can work it out and none is
+stored. Vectors run across resamples, which all walk the same rows.
+"""
+
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from .cpu cimport avx2, use_avx2
+from .runs cimport check_bounds
+from .steps cimport (
+    LOST, N_SUMS, NEGATIVES, POSITIVES, PRECISION, TIED, WON,
+    pairs_lost, pairs_tied, pairs_won, precision_step,
+)
+
+import numpy as np
+
+cdef enum:
+    LANES = 64
+
+TILE = LANES  # results hold a multiple of this many resamples
+
+
+cdef inline uint32_t _scramble(uint32_t x) noexcept nogil:
+    x = (x ^ x >> 16) * <uint32_t>0x7FEB352D
+    x = (x ^ x >> 15) * <uint32_t>0x846CA68BU
+    return x ^ x >> 16
+
+
+cdef inline float _exponential(uint32_t word) noexcept nogil:
+    """Minus the logarithm of a uniform number, in single precision and without a call."""
+    cdef float x = <float><int32_t>(word >> 8 | 1), s, square, series
+    cdef int32_t bits, exponent
+    memcpy(&bits, &x, 4)
+    exponent = (bits - 0x3F3504F3) >> 23  # leaves a mantissa between the roots of 1/2 and 2
+    bits -= exponent << 23
+    memcpy(&x, &bits, 4)
+    s = (<float>1 - x) / (<float>1 + x)
+    square = s * s
+    series = <float>2 + square * (<float>0.6666667 + square * (<float>0.4 + square * <float>0.2927))
+    return <float>(24 - exponent) * <float>0.6931472 + s * series
+
+
+ctypedef struct Tile:  # LANES resamples
+    uint32_t offset
+    uint32_t[LANES] salts
+
+
+cdef inline void _draw(const Tile* tile, int32_t unit, float* draws) noexcept nogil:
+    cdef uint32_t key = _scramble(<uint32_t>unit + tile.offset)
+    cdef Py_ssize_t lane
+    for lane in range(LANES):
+        draws[lane] = _exponential(_scramble(key ^ tile.salts[lane]))
+
+
+cdef inline void _add(double* sums, const float* draws, double amount) noexcept nogil:
+    cdef Py_ssize_t lane
+    for lane in range(LANES):
+        sums[lane] += amount * draws[lane]
+
+
+cdef class Resampler:
+    """Rows in runs, one a group, each with its unit. Subclasses say what to add up."""
+
+    cdef const int32_t[::1] units
+    cdef const Py_ssize_t[::1] bounds
+    cdef Py_ssize_t width
+
+    cdef int _set_rows(self, units, bounds, Py_ssize_t width, tuple columns) except -1:
+        check_bounds(bounds, len(units))
+        if any([len(column) != len(units) for column in columns]):
+            raise ValueError("Expected an entry for each row")
+        self.units, self.bounds, self.width = units, bounds, width
+        return 0
+
+    cdef void _walk(
+        self, const Tile* tile, Py_ssize_t start, Py_ssize_t stop, double* sums
+    ) noexcept nogil:
+        pass
+
+    def run(self, uint64_t seed, Py_ssize_t first_tile, Py_ssize_t n_tiles):
+        """The sums of some tiles of resamples. The axes are sum, group and resample."""
+        cdef Py_ssize_t n_groups = self.bounds.shape[0] - 1, index, group, field, lane
+        result = np.empty((self.width, n_groups, n_tiles * LANES))
+        cdef double[:, :, ::1] out = result
+        cdef double[::1] sums = np.empty(self.width * LANES + 1)
+        cdef Tile tile
+        tile.offset = _scramble(<uint32_t>(seed >> 32) + _scramble(<uint32_t>seed))
+        cdef uint32_t base = _scramble(~<uint32_t>seed)
+        with nogil:
+            for index in range(n_tiles):
+                for lane in range(LANES):
+                    tile.salts[lane] = _scramble(
+                        base ^ _scramble(<uint32_t>((first_tile + index) * LANES + lane))
+                    )
+                for group in range(n_groups):
+                    memset(&sums[0], 0, self.width * LANES * sizeof(double))
+                    self._walk(&tile, self.bounds[group], self.bounds[group + 1], &sums[0])
+                    for field in range(self.width):
+                        memcpy(
+                            &out[field, group, index * LANES],
+                            &sums[field * LANES],
+                            LANES * sizeof(double),
+                        )
+        return result
+
+
+cdef class Totals(Resampler):
+    """Row `i` adds `amounts[i, j]` to the sum `fields[i, j]`, of `width` sums."""
+
+    cdef const int32_t[:, :] fields
+    cdef const double[:, :] amounts
+
+    def __cinit__(self, units, bounds, fields, amounts, Py_ssize_t width):
+        if fields.shape != amounts.shape or not (
+            0 <= fields.min(initial=0) <= fields.max(initial=0) < width
+        ):
+            raise ValueError("Expected a field below the width for each amount")
+        self._set_rows(units, bounds, width, (fields,))
+        self.fields, self.amounts = fields, amounts
+
+    cdef void _walk(
+        self, const Tile* tile, Py_ssize_t start, Py_ssize_t stop, double* sums
+    ) noexcept nogil:
+        if use_avx2():
+            _totals_avx2(self, tile, start, stop, sums)
+        else:
+            _totals(self, tile, start, stop, sums)
+
+
+cdef inline void _totals(
+    Totals rows, const Tile* tile, Py_ssize_t start, Py_ssize_t stop, double* sums
+) noexcept nogil:
+    cdef float[LANES] draws
+    cdef Py_ssize_t i, j
+    for i in range(start, stop):
+        _draw(tile, rows.units[i], draws)
+        for j in range(rows.fields.shape[1]):
+            if rows.amounts[i, j] != 0:
+                _add(sums + <Py_ssize_t>rows.fields[i, j] * LANES, draws, rows.amounts[i, j])
+
+
+cdef avx2 _totals_avx2(
+    Totals rows, const Tile* tile, Py_ssize_t start, Py_ssize_t stop, double* sums
+) noexcept nogil:
+    _totals(rows, tile, start, stop, sums)
+
+
+cdef class AreaSums(Resampler):
+    """The fields of `Areas`, for rows from the highest score down. `ends` marks the last of ties."""
+
+    cdef const double[:] weights
+    cdef const uint8_t[::1] positive, ends
+
+    def __cinit__(self, units, bounds, weights, positive, ends):
+        self._set_rows(units, bounds, N_SUMS, (weights, positive, ends))
+        self.weights, self.positive, self.ends = weights, positive, ends
+
+    cdef void _walk(
+        self, const Tile* tile, Py_ssize_t start, Py_ssize_t stop, double* sums
+    ) noexcept nogil:
+        if use_avx2():
+            _areas_avx2(self, tile, start, stop, sums)
+        else:
+            _areas(self, tile, start, stop, sums)
+
+
+cdef inline void _pass_threshold(double* sums, double positives, double negatives) noexcept nogil:
+    """Add a threshold to one lane of the sums."""
+    sums[<int>WON * LANES] += pairs_won(sums[<int>POSITIVES * LANES], negatives)
+    sums[<int>TIED * LANES] += pairs_tied(positives, negatives)
+    sums[<int>LOST * LANES] += pairs_lost(sums[<int>NEGATIVES * LANES], positives)
+    sums[<int>NEGATIVES * LANES] += negatives
+    _recall(sums, positives)
+
+
+cdef inline void _recall(double* sums, double positives) noexcept nogil:
+    sums[<int>POSITIVES * LANES] += positives
+    sums[<int>PRECISION * LANES] += precision_step(
+        positives, sums[<int>POSITIVES * LANES], sums[<int>NEGATIVES * LANES]
+    )
+
+
+cdef inline void _areas(
+    AreaSums rows, const Tile* tile, Py_ssize_t start, Py_ssize_t stop, double* sums
+) noexcept nogil:
+    cdef float[LANES] draws
+    cdef double[2][LANES] ties  # the weight of the negatives and of the positives
+    cdef double weight, drawn
+    cdef bint in_tie = False
+    cdef Py_ssize_t i, lane
+    for i in range(start, stop):
+        _draw(tile, rows.units[i], draws)
+        weight = rows.weights[i]
+        if in_tie or not rows.ends[i]:
+            if not in_tie:
+                memset(ties, 0, sizeof(ties))
+            _add(ties[rows.positive[i] != 0], draws, weight)
+            in_tie = not rows.ends[i]
+            if not in_tie:
+                for lane in range(LANES):
+                    _pass_threshold(sums + lane, ties[1][lane], ties[0][lane])
+        elif rows.positive[i]:
+            for lane in range(LANES):
+                drawn = weight * draws[lane]
+                sums[<int>LOST * LANES + lane] += pairs_lost(
+                    sums[<int>NEGATIVES * LANES + lane], drawn
+                )
+                _recall(sums + lane, drawn)
+        else:
+            for lane in range(LANES):
+                drawn = weight * draws[lane]
+                sums[<int>WON * LANES + lane] += pairs_won(
+                    sums[<int>POSITIVES * LANES + lane], drawn
+                )
+                sums[<int>NEGATIVES * LANES + lane] += drawn
+
+
+cdef avx2 _areas_avx2(
+    AreaSums rows, const Tile* tile, Py_ssize_t start, Py_ssize_t stop, double* sums
+) noexcept nogil:
+    _areas(rows, tile, start, stop, sums)
+
+
+cdef class Medians(Resampler):
+    """The weighted median of values that are in order."""
+
+    cdef const double[:] weights, values
+
+    def __cinit__(self, units, bounds, weights, values):
+        self._set_rows(units, bounds, 1, (weights, values))
+        self.weights, self.values = weights, values
+
+    cdef void _walk(
+        self, const Tile* tile, Py_ssize_t start, Py_ssize_t stop, double* sums
+    ) noexcept nogil:
+        if use_avx2():
+            _medians_avx2(self, tile, start, stop, sums)
+        else:
+            _medians(self, tile, start, stop, sums)
+
+
+cdef inline void _medians(
+    Medians rows, const Tile* tile, Py_ssize_t start, Py_ssize_t stop, double* medians
+) noexcept nogil:
+    cdef float[LANES] draws
+    cdef double[LANES] ahead  # the weight still to pass before the middle
+    cdef double value
+    cdef Py_ssize_t i, lane
+    memset(ahead, 0, sizeof(ahead))
+    for i in range(start, stop):
+        _draw(tile, rows.units[i], draws)
+        _add(ahead, draws, rows.weights[i] / 2)
+    for i in range(start, stop):
+        value = rows.values[i]
+        for lane in range(LANES):
+            medians[lane] = value if ahead[lane] > 0 else medians[lane]
+        _draw(tile, rows.units[i], draws)
+        _add(ahead, draws, -rows.weights[i])
+
+
+cdef avx2 _medians_avx2(
+    Medians rows, const Tile* tile, Py_ssize_t start, Py_ssize_t stop, double* medians
+) noexcept nogil:
+    _medians(rows, tile, start, stop, medians)

@@ -1,0 +1,176 @@
+"""Whole groups, a few at a time, so that all their resamples stay small in memory."""
+
+from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..._core import threads
+from ..._core.arrays import Array
+from ..._core.contingency import Contingency
+from ..._core.groups import Groups
+from ..._core.labels import Coded
+from ..._kernels.resample import TILE, Resampler
+from ..._kernels.strata import Strata
+from .cases import Case, Settings
+
+Result = TypeVar("Result")
+
+LARGE_GROUP = 2048  # rows from which a group is a block by itself
+_BLOCK_CELLS = 1 << 17  # groups times resamples times classes
+
+
+class Block:
+    """The rows of some groups, in a run for each. Every group has rows, and every row weight.
+
+    A *unit* is what a resample weighs as one: a row or, with clusters, a cluster within a group.
+    """
+
+    def __init__(
+        self,
+        members: Array,
+        rows: Array | slice,
+        bounds: Array,
+        weights: Array | None,
+        clusters: Array | None,
+        settings: Settings,
+    ) -> None:
+        self.members, self.bounds, self.settings = members, bounds, settings
+        self.sizes = np.diff(bounds)
+        self._rows, self._known = rows, dict[Hashable, Any]()
+        self._clusters = None if clusters is None else clusters[rows]
+        self.is_clustered = clusters is not None
+        self.is_plain = weights is None and clusters is None
+        self.weights = None
+        if weights is not None:  # only their ratios matter, and these cannot overflow
+            weights = weights[rows].astype(float, copy=False)
+            self.weights = weights / np.maximum.reduceat(weights, bounds[:-1]).repeat(self.sizes)
+
+    def once(self, key: Hashable, work: Callable[[], Result]) -> Result:
+        if key not in self._known:
+            self._known[key] = work()
+        return self._known[key]
+
+    def narrow(self, case: Case) -> Case:
+        """The case for our rows and groups."""
+        return case._replace(
+            truth=self.once(id(case.truth), lambda: case.truth[self._rows]),
+            values=self.once(id(case.values), lambda: case.values[self._rows]),
+            value=np.asarray(case.value, float)[self.members],
+        )
+
+    @cached_property
+    def groups(self) -> Groups:
+        return _runs(self.sizes)
+
+    @cached_property
+    def row_weights(self) -> Array:
+        return np.broadcast_to(1.0, self.bounds[-1]) if self.weights is None else self.weights
+
+    @cached_property
+    def _units(self) -> tuple[Groups, Array]:
+        if self._clusters is None:
+            n_rows = int(self.bounds[-1])
+            return Groups(np.arange(n_rows, dtype=np.int32), n_rows), self.bounds
+        clusters = self._clusters.astype(np.int64)
+        span = clusters.max() + 1
+        distinct, codes = np.unique(self.groups.codes * span + clusters, return_inverse=True)
+        bounds = distinct.searchsorted(np.arange(len(self.bounds)) * span)
+        return Groups(codes.astype(np.int32), len(distinct)), bounds
+
+    @property
+    def units(self) -> Groups:
+        """Each row's unit. Those of a group follow each other, as ``unit_bounds`` says."""
+        return self._units[0]
+
+    @property
+    def unit_bounds(self) -> Array:
+        return self._units[1]
+
+    @cached_property
+    def unit_groups(self) -> Array:
+        return _runs(np.diff(self.unit_bounds)).codes
+
+    @cached_property
+    def unit_keys(self) -> Array:
+        """Each unit's place in its group, which alone decides its random weights."""
+        return (np.arange(self.units.count) - self.unit_bounds[self.unit_groups]).astype(np.int32)
+
+    @cached_property
+    def row_keys(self) -> Array:
+        return self.unit_keys[self.units.codes] if self.is_clustered else self.unit_keys
+
+    @cached_property
+    def effective_units(self) -> Array:
+        """Kish's count of each group's units: fewer than there are, if their weights differ."""
+        weights, starts = np.bincount(self.units.codes, self.weights), self.unit_bounds[:-1]
+        return np.add.reduceat(weights, starts) ** 2 / np.add.reduceat(weights * weights, starts)
+
+    def class_weights(self, case: Case) -> Array:
+        """The weight of each group's rows of each true class."""
+        return self.once(
+            ("classes", id(case.truth), case.n_classes),
+            lambda: self._by_class(self.groups.codes, case.truth, self.weights, case.n_classes),
+        )
+
+    def typical_weights(self, case: Case, of_units: bool) -> Array:
+        """For each group and true class, the size-biased mean weight of a row or of a unit."""
+        totals = self.class_weights(case)
+        if self.weights is None and not of_units:
+            return np.ones(totals.shape)
+        groups, classes, weights = self.groups.codes, case.truth, self.row_weights
+        if of_units:
+            units, classes, weights = Contingency.of(
+                Coded(self.units.codes, self.unit_keys),
+                Coded(classes.astype(np.int32), np.arange(case.n_classes)),
+                self.weights,
+            )
+            groups = self.unit_groups[units]
+        squares = self._by_class(groups, classes, np.square(weights, dtype=float), case.n_classes)
+        of_any = squares.sum(-1, keepdims=True) / totals.sum(-1, keepdims=True)
+        return np.where(totals > 0, squares / totals, of_any)
+
+    def _by_class(self, groups: Array, classes: Array, amounts: Array | None, width: int) -> Array:
+        cells = groups * np.int64(width) + classes.astype(np.int32, copy=False)
+        return np.bincount(cells, amounts, len(self.sizes) * width).reshape(-1, width)
+
+    def resample(self, rows: Resampler) -> Array:
+        """The kernel's sums, with the axes sum, group and resample."""
+        _, n_resamples, seed = self.settings
+        n_tiles = -(-n_resamples // TILE)
+        work = int(self.bounds[-1]) * n_resamples // threads.CHUNK_ROWS
+        n_tasks = max(1, min(work, n_tiles)) if threads.thread_count() > 1 else 1
+        cuts = [n_tiles * task // n_tasks for task in range(n_tasks + 1)]
+        parts = threads.map_tasks(
+            lambda cut: rows.run(seed, cut[0], cut[1] - cut[0]), pairwise(cuts)
+        )
+        return (parts[0] if n_tasks == 1 else np.concatenate(parts, -1))[..., :n_resamples]
+
+
+def _runs(sizes: Array) -> Groups:
+    return Groups(np.arange(len(sizes), dtype=np.int32).repeat(sizes), len(sizes))
+
+
+def cut_blocks(
+    n_rows: int, weights: Array | None, groups: Groups | None, cells_per_group: int
+) -> Iterator[tuple[Array, Array | slice, Array]]:
+    """The groups, rows and bounds of each block. Rows without weight are left out."""
+    rows, sizes = None, np.array([n_rows])
+    if weights is not None and not weights.all():
+        rows = np.flatnonzero(weights)
+        sizes, groups = np.array([len(rows)]), None if groups is None else groups[rows]
+    if groups is not None:
+        strata = Strata(groups.codes.astype(np.int32, copy=False), groups.count)
+        rows = strata.sorted_rows() if rows is None else rows[strata.sorted_rows()]
+        sizes = strata.sizes
+    members = np.flatnonzero(sizes)
+    bounds = np.concatenate([[0], sizes[members].cumsum()])
+    large = np.flatnonzero(sizes[members] >= LARGE_GROUP)
+    regular = np.arange(0, len(members), max(1, _BLOCK_CELLS // cells_per_group))
+    cuts = np.unique(np.concatenate([regular, large, large + 1, [len(members)]]))
+    for first, stop in pairwise(cuts.tolist()):
+        span = slice(bounds[first], bounds[stop])
+        own_bounds = bounds[first : stop + 1] - bounds[first]
+        yield members[first:stop], span if rows is None else rows[span], own_bounds

@@ -1,0 +1,32 @@
+"""What is asked for, and what comes back. Arrays of results have an entry for each group."""
+
+from typing import NamedTuple
+
+from ..._core.arrays import Array
+from ...metrics._table import Metric
+
+
+class Settings(NamedTuple):
+    confidence_level: float
+    n_resamples: int
+    seed: int
+
+
+class Case(NamedTuple):
+    """One metric of one model. Cases that hold the very same arrays share their work."""
+
+    metric: Metric
+    truth: Array
+    values: Array
+    n_classes: int
+    value: Array  # the point estimates
+    baseline: int | None = None  # the position of the case to subtract
+
+
+class Estimate(NamedTuple):
+    low: Array
+    high: Array
+    diff_low: Array
+    diff_high: Array
+    p_value: Array
+    note: Array

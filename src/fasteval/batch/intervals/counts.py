@@ -1,0 +1,100 @@
+"""Resampled metrics of predicted classes."""
+
+from functools import partial
+
+import numpy as np
+
+from ..._core.arrays import Array
+from ..._core.counts import ClassCounts, Outcomes
+from ..._core.labels import encode
+from ..._kernels.resample import Totals
+from .blocks import LARGE_GROUP, Block
+from .cases import Case
+from .draws import Draws, class_draws, extreme_classes
+
+_ROWS_PER_CELL = 64  # from here on, drawing a cell's total is quicker than weighing its rows
+_HIT, _MISS, _FALSE_ALARM = range(3)
+
+
+def draw(block: Block, case: Case) -> Draws:
+    outcomes = block.once(
+        ("counts", id(case.truth), id(case.values)), partial(_resample_rows, block, case)
+    )
+    return _draws(block, case, outcomes)
+
+
+def draw_cells(block: Block, cases: list[Case]) -> list[Draws] | None:
+    """Draws from the cells of the models' joint table, if these are far fewer than the rows."""
+    if not block.is_plain or block.sizes[0] < LARGE_GROUP:
+        return None
+    key = ("cells", *(id(array) for case in cases for array in (case.truth, case.values)))
+    outcomes = block.once(key, partial(_resample_cells, block, cases))
+    return outcomes and [_draws(block, *pair) for pair in zip(cases, outcomes, strict=True)]
+
+
+def _resample_rows(block: Block, case: Case) -> Outcomes:
+    truth, guess, n_classes = case.truth.astype(np.int32), case.values, case.n_classes
+    wrong = truth != guess
+    fields, amounts = np.empty((2, len(truth)), np.int32), np.empty((2, len(truth)))
+    fields[0] = truth + np.where(wrong, _MISS * n_classes, _HIT * n_classes)
+    fields[1] = guess.astype(np.int32) + _FALSE_ALARM * n_classes
+    amounts[0], amounts[1] = block.row_weights, block.row_weights * wrong
+    sums = block.resample(Totals(block.row_keys, block.bounds, fields.T, amounts.T, 3 * n_classes))
+    return _outcomes(sums.reshape(3, n_classes, *sums.shape[1:]))
+
+
+def _resample_cells(block: Block, cases: list[Case]) -> list[Outcomes] | None:
+    _, n_resamples, seed = block.settings
+    n_classes = cases[0].n_classes
+    shape = (n_classes,) * (1 + len(cases))
+    codes = cases[0].truth.astype(np.min_scalar_type(-(n_classes ** len(shape)) - 1))
+    for case in cases:
+        codes *= n_classes
+        codes += case.values.astype(codes.dtype)
+    cells = encode(codes, "cells")
+    if len(cells.classes) * _ROWS_PER_CELL > len(codes):
+        return None
+    sums, random = np.zeros((len(cases), 3, n_classes, 1, n_resamples)), np.random.default_rng(seed)
+    labels = np.unravel_index(cells.classes, shape)
+    for count, truth, *guesses in zip(np.bincount(cells.codes), *labels, strict=True):
+        total = random.standard_gamma(count, n_resamples)  # the sum of as many exponentials
+        for own, guess in zip(sums, guesses, strict=True):
+            _add(own, truth, guess, total)
+    return [_outcomes(own) for own in sums]
+
+
+def _add(sums: Array, truth: int, guess: int, weight: Array) -> None:
+    if truth == guess:
+        sums[_HIT, truth] += weight
+    else:
+        sums[_MISS, truth] += weight
+        sums[_FALSE_ALARM, guess] += weight
+
+
+def _outcomes(sums: Array) -> Outcomes:
+    tp, fn, fp = sums
+    total = tp.sum(0) + fn.sum(0)
+    tn = total - tp - fn - fp
+    tn *= tn > 1e-13 * total  # anything less is rounding
+    return Outcomes._make(np.moveaxis(cells, 0, -1) for cells in (tn, fp, fn, tp))
+
+
+def _observe(block: Block, case: Case) -> Array:
+    codes = [labels.astype(np.int32, copy=False) for labels in (case.truth, case.values)]
+    counts = ClassCounts.of(codes[0], codes[1], block.weights, block.groups)
+    return counts.select(np.arange(case.n_classes)).cells.reshape(4, -1, case.n_classes)
+
+
+def _draws(block: Block, case: Case, resampled: Outcomes) -> Draws:
+    cells = block.once(("observed", id(case.truth), id(case.values)), lambda: _observe(block, case))
+    common, rare = extreme_classes(block.class_weights(case))
+    classes = np.arange(case.n_classes)
+    true = np.array([common, common, rare, rare])[..., None] == classes
+    guessed = np.array([common, rare, common, rare])[..., None] == classes
+    row = np.array([~true & ~guessed, ~true & guessed, true & ~guessed, true & guessed])
+
+    def with_row(weights: Array) -> Array:
+        weight = (weights * true).sum(-1, keepdims=True)
+        return case.metric.formula(Outcomes._make(cells[:, None] + row * weight))
+
+    return class_draws(block, case, case.metric.formula(resampled), with_row)

@@ -1,0 +1,71 @@
+"""Resampled metrics of errors and of probabilities."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ..._core.arrays import Array
+from ..._core.quantiles import best_constants
+from ..._core.sums import ABSOLUTE, Sums, ratio, sum_errors, sum_scores
+from ..._kernels import placements
+from ..._kernels.resample import Medians, Totals
+from .blocks import Block
+from .cases import Case
+from .draws import Draws
+
+# A loss has no worst case. An unseen unit is taken to move it this many times as far as any seen.
+_BEYOND_SEEN = 2
+
+
+def _draw_lines(block: Block, case: Case, lines: Array, formula: Callable[[Array], Array]) -> Draws:
+    """``lines`` has each unit's sums; ``formula`` takes totals with the groups on the first axis."""
+    width, starts = lines.shape[1], block.unit_bounds[:-1]
+    fields = np.broadcast_to(np.arange(width, dtype=np.int32), lines.shape)
+    sums = block.resample(Totals(block.unit_keys, block.unit_bounds, fields, lines, width))
+    doubled = np.add.reduceat(lines, starts)[block.unit_groups] + lines
+    moves = _BEYOND_SEEN * (formula(doubled) - case.value[block.unit_groups])
+    down, up = (np.fmax(np.fmax.reduceat(side, starts), 0) for side in (-moves, moves))
+    return Draws(formula(np.moveaxis(sums, 0, -1)), down, up, block.effective_units)
+
+
+def draw_errors(block: Block, case: Case) -> Draws:
+    terms = case.metric.terms
+    lines = sum_errors(case.truth, case.values, terms, block.weights, block.units)
+    table = lines.table
+    if lines.origins is not None:  # moments add up only about one origin
+        whole = sum_errors(case.truth, case.values, terms, block.weights, block.groups)
+        table = lines.about(np.asarray(whole.origins)[block.unit_groups])
+    return _draw_lines(block, case, table, lambda totals: case.metric.formula(Sums(terms, totals)))
+
+
+def draw_scores(block: Block, case: Case) -> Draws:
+    terms, formula = case.metric.terms, case.metric.formula
+    lines = sum_scores(case.truth, case.values, terms, block.weights, block.units)
+    draws = _draw_lines(block, case, lines.table, lambda totals: formula(Sums(terms, totals)))
+    # The rows may lack the very class that costs most, so try an average row under another label.
+    other = (case.truth.astype(np.int32) + 1) % case.n_classes
+    wrong = sum_scores(other, case.values, terms, block.weights, block.groups).table
+    totals = np.add.reduceat(lines.table, block.unit_bounds[:-1])
+    move = formula(replace(lines, table=totals + wrong / block.sizes[:, None])) - case.value
+    return draws._replace(down=np.fmax(draws.down, -move), up=np.fmax(draws.up, move))
+
+
+def draw_d2_absolute_error(block: Block, case: Case) -> Draws:
+    """The target's median stays put: it minimises its loss, so moving it gains next to nothing."""
+    medians = best_constants(case.truth, 0.5, block.weights, block.groups)[block.groups.codes, 0]
+    losses = [
+        sum_errors(case.truth, guess, (ABSOLUTE,), block.weights, block.units).total(ABSOLUTE)
+        for guess in (case.values, medians)
+    ]
+    return _draw_lines(
+        block, case, np.stack(losses, -1), lambda sums: 1 - ratio(sums[..., 0], sums[..., 1])
+    )
+
+
+def draw_median_error(block: Block, case: Case) -> Draws:
+    errors = abs(np.subtract(case.truth, case.values, dtype=float))
+    rows, _ = placements.rank(errors, block.bounds)
+    medians = Medians(block.row_keys[rows], block.bounds, block.row_weights[rows], errors[rows])
+    no_step = np.zeros(len(block.sizes))
+    return Draws(block.resample(medians)[0], no_step, no_step, block.effective_units)
