@@ -107,10 +107,9 @@ def test_merged_parts_equal_the_whole(rows, cuts, grouped):
 def test_resampled_lines_equal_resampled_rows(rows, data):
     y, predicted, row_weights, _ = rows
     counts = data.draw(arrays(st.integers(0, 2), (3, len(y)), "i8"))
-    lines = sum_errors(
-        y, predicted, TERMS, row_weights, Groups(np.arange(len(y)), len(y))
-    ).aligned()
-    resamples = replace(lines, table=counts @ lines.table)
+    lines = sum_errors(y, predicted, TERMS, row_weights, Groups(np.arange(len(y)), len(y)))
+    origins = sum_errors(y, predicted, TERMS, row_weights).origins
+    resamples = replace(lines, table=counts @ lines.about(origins), origins=origins)
     for formula in FORMULAS.values():
         if formula is not formulas.MAX_ERROR:
             want = [

@@ -116,10 +116,10 @@ def pinball_losses(
     """The mean pinball loss of the predictions, and that of the best constant."""
     term = Term("pinball", level)
     loss = sum_errors(y_true, y_pred, (term,), weights, groups).mean(term)
-    best = _best_constants(y_true, level, weights, groups)
+    best = best_constants(y_true, level, weights, groups)
     if y_true.dtype.kind in "iu" and abs(best).max() >= 2**53:  # float64 has merged neighbours
         y_true = (y_true - y_true.min(axis=0)).astype(np.uint64)
-        best = _best_constants(y_true, level, weights, groups)
+        best = best_constants(y_true, level, weights, groups)
     if groups is None:
         constant = np.ndarray(y_true.shape, float, best, strides=(0, 8)[: y_true.ndim])
     else:
@@ -127,7 +127,7 @@ def pinball_losses(
     return loss, sum_errors(y_true, constant, (term,), weights, groups).mean(term)
 
 
-def _best_constants(
+def best_constants(
     y_true: Array, level: float, weights: Array | None, groups: Groups | None
 ) -> Array:
     def lines(rows: slice) -> Array:

@@ -119,20 +119,7 @@ class Sums:
         weight, other_weight = abs(self.table[..., 1:2]), abs(other.table[..., 1:2])
         between = ours + (theirs - ours) * ratio(other_weight, weight + other_weight)
         origins = np.where(weight == 0, theirs, between)
-        return _added(self.terms, [self._about(origins), other._about(origins)], origins)
-
-    def aligned(self) -> "Sums":
-        """The same groups with one origin, so that lines of the table add up (bar LARGEST).
-
-        A bootstrap makes each row or cluster a group, and adds up the lines that it draws.
-        """
-        if self.origins is None:
-            return self
-        centres, weights = self._centres(), abs(self.table[..., 1:2])
-        heaviest = np.take_along_axis(centres, weights.argmax(0)[None], 0)[0]
-        shift = ratio((weights * (centres - heaviest)).sum(0), weights.sum(0))
-        origins = heaviest + np.nan_to_num(shift)
-        return Sums(self.terms, self._about(origins), origins)
+        return _added(self.terms, [self.about(origins), other.about(origins)], origins)
 
     def _centres(self) -> Array:
         assert self.origins is not None
@@ -142,7 +129,7 @@ class Sums:
                 centres[..., index] += np.where(self.weight == 0, 0, self.mean(moments[0]))
         return centres
 
-    def _about(self, origins: Array) -> Array:
+    def about(self, origins: Array) -> Array:
         """The table with its moments moved to other origins: about the mean, Chan's rule."""
         table, steps = self.table.copy(), self.origins - origins
         for index, (first, second) in enumerate(_MOMENTS):

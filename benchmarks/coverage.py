@@ -1,0 +1,185 @@
+"""How often the intervals of ``evaluate`` hold the truth: ``python -m benchmarks.coverage``.
+
+Each trial is one group. Models "first" and "twin" are equally good, and "worse" is not. The truth
+is the metric on millions of rows from the same source.
+"""
+
+import argparse
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit, softmax
+
+import fasteval
+
+MODELS = ("first", "twin", "worse")
+BINARY = ("roc_auc", "average_precision", "accuracy", "precision", "recall", "f1")
+BINARY += ("balanced_accuracy", "matthews_corrcoef", "log_loss", "brier_score")
+MULTICLASS = ("accuracy", "f1_macro", "balanced_accuracy", "roc_auc_ovr", "roc_auc_ovo", "log_loss")
+REGRESSION = ("mean_absolute_error", "mean_squared_error", "r2", "median_absolute_error")
+REGRESSION += ("d2_absolute_error_score",)
+
+
+def _noises(rng, shape, likeness, cluster=1):
+    """Standard normal noise for each model, correlated between models and within clusters."""
+
+    def noise():
+        own = rng.normal(size=shape)
+        if cluster == 1:
+            return own
+        return 0.7**0.5 * own + 0.3**0.5 * rng.normal(size=shape[0] // cluster).repeat(cluster)
+
+    shared = noise()
+    return [likeness**0.5 * shared + (1 - likeness) ** 0.5 * noise() for _ in MODELS]
+
+
+def binary(rng, rows, share=0.5, gap=1.2, likeness=0.6, cluster=1, weighted=False):
+    """Calibrated probabilities. A gap of 1.2 is an AUC of 0.80, 2.3 of 0.95 and 3.3 of 0.99."""
+    y = rng.random(rows) < share
+    data = {"y": y} | ({"weight": rng.lognormal(size=rows)} if weighted else {})
+    noises = _noises(rng, (rows,), likeness, cluster)
+    for model, own, noise in zip(MODELS, (gap, gap, 0.7 * gap), noises, strict=True):
+        data[model] = expit(own * (2 * y - 1) * (own / 2 + noise) + logit(share))
+    return data
+
+
+def multiclass(rng, rows, classes=4, gap=2.0):
+    shares = np.linspace(3, 1, classes) / (2 * classes)
+    y = rng.choice(classes, rows, p=shares)
+    data, noises = {"y": y}, _noises(rng, (rows, classes), 0.6)
+    for model, own, noise in zip(MODELS, (gap, gap, 0.7 * gap), noises, strict=True):
+        scores = softmax(own * (own * np.eye(classes)[y] + noise) + np.log(shares), axis=1)
+        data |= {f"{model} {k}": scores[:, k] for k in range(classes)}
+    return data
+
+
+def regression(rng, rows, tails=None, likeness=0.6, cluster=1):
+    """Normal errors or, with ``tails``, Student's with that many degrees of freedom."""
+    y, noises = rng.normal(size=rows), _noises(rng, (rows,), likeness, cluster)
+    scale = 1 if tails is None else (tails / rng.chisquare(tails, rows)) ** 0.5
+    sizes = zip(MODELS, (0.5, 0.5, 0.7), noises, strict=True)
+    return {"y": y} | {model: y + size * scale * noise for model, size, noise in sizes}
+
+
+class Scenario(NamedTuple):
+    source: Callable
+    rows: int
+    metrics: tuple[str, ...]
+    cluster: int = 1
+
+
+def _scenario(source, rows, **options):
+    metrics = {binary: BINARY, multiclass: MULTICLASS, regression: REGRESSION}[source]
+    if options.get("classes", 0) > 5:
+        metrics = tuple(name for name in metrics if name != "roc_auc_ovo")
+    return Scenario(partial(source, **options), rows, metrics, options.get("cluster", 1))
+
+
+SCENARIOS = {
+    "20 rows": _scenario(binary, 20),
+    "20 rows, AUC 0.99": _scenario(binary, 20, gap=3.3),
+    "50 rows": _scenario(binary, 50),
+    "100 rows, AUC 0.95": _scenario(binary, 100, gap=2.3),
+    "200 rows, AUC 0.95": _scenario(binary, 200, gap=2.3),
+    "200 rows, 10% positive": _scenario(binary, 200, share=0.1),
+    "200 rows, 2% positive": _scenario(binary, 200, share=0.02, gap=2.3),
+    "1,000 rows, 1% positive": _scenario(binary, 1000, share=0.01, gap=2.3),
+    "1,000 rows": _scenario(binary, 1000),
+    "200 rows, models nearly alike": _scenario(binary, 200, likeness=0.995),
+    "100 rows, lognormal weights": _scenario(binary, 100, weighted=True),
+    "8 clusters of 25": _scenario(binary, 200, cluster=25),
+    "40 clusters of 10, 10% positive": _scenario(binary, 400, cluster=10, share=0.1, gap=2.3),
+    "4 classes, 40 rows": _scenario(multiclass, 40),
+    "20 classes, 300 rows": _scenario(multiclass, 300, classes=20, gap=2.5),
+    "regression, 10 rows": _scenario(regression, 10),
+    "regression, 30 rows": _scenario(regression, 30),
+    "regression, 500 rows": _scenario(regression, 500),
+    "regression, 50 rows, Student(5) errors": _scenario(regression, 50, tails=5),
+    "regression, 8 clusters of 25": _scenario(regression, 200, cluster=25),
+}
+
+
+class Rates(NamedTuple):
+    """Shares of the trials that got an answer."""
+
+    coverage: float
+    diff_coverage: float
+    false_alarms: float  # p below 0.05 for equally good models
+    power: float  # and for the worse model
+    answered: float  # of the trials in which the metric is defined
+
+
+def _evaluate(scenario, data, **options):
+    models = {name: [key for key in data if key.split()[0] == name] for name in MODELS}
+    models = {name: keys if len(keys) > 1 else name for name, keys in models.items()}
+    options["y_pred" if scenario.metrics is REGRESSION else "y_score"] = models
+    weight = "weight" if "weight" in data else None
+    result = fasteval.evaluate(
+        data, y_true="y", metrics=list(scenario.metrics), sample_weight=weight, **options
+    )
+    table = {name: np.asarray(result[name]) for name in result.columns}
+
+    def column(name, metric, model):
+        return table[name][(table["metric"] == metric) & (table["model"] == model)]
+
+    return column
+
+
+def _share_within(low, truth, high):
+    return ((low <= truth) & (truth <= high))[~np.isnan(low)].mean()
+
+
+def simulate(scenario, trials, population=2_000_000, seed=0):
+    """The rates of each metric, at a confidence level of 0.95."""
+    rng, rows = np.random.default_rng(seed), np.arange(trials * scenario.rows)
+    truth = _evaluate(scenario, scenario.source(rng, population))
+    data = scenario.source(rng, len(rows))
+    data |= {"trial": rows // scenario.rows, "cluster": rows // scenario.cluster}
+    found = _evaluate(
+        scenario,
+        data,
+        by="trial",
+        resample_by="cluster" if scenario.cluster > 1 else None,
+        confidence_level=0.95,
+        baseline="first",
+        random_state=seed,
+    )
+    rates = {}
+    for metric in scenario.metrics:
+        first, twin, worse = (partial(found, metric=metric, model=model) for model in MODELS)
+        value, other = (truth("value", metric, model) for model in ("first", "worse"))
+        rates[metric] = Rates(
+            _share_within(first("ci_low"), value, first("ci_high")),
+            _share_within(worse("diff_low"), other - value, worse("diff_high")),
+            _share_within(twin("p_value"), twin("p_value"), 0.05),
+            _share_within(worse("p_value"), worse("p_value"), 0.05),
+            np.isfinite(first("ci_low")).sum() / np.isfinite(first("value")).sum(),
+        )
+    return rates
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("-k", default="", help="only scenarios whose name has this text")
+    parser.add_argument("--trials", type=int, default=2000)
+    parser.add_argument("--each", action="store_true", help="a line for each metric")
+    arguments = parser.parse_args()
+    print("| Data | Coverage | Coverage of `diff` | False alarms | Power | Answered |")
+    print("|---" * 6 + "|")
+    for name, scenario in SCENARIOS.items():
+        if arguments.k in name:
+            rates = simulate(scenario, arguments.trials)
+            lines = {f"{name}: {metric}": [own] for metric, own in rates.items()}
+            for title, some in (lines if arguments.each else {name: rates.values()}).items():
+                cells = [_span(column) for column in zip(*some, strict=True)]
+                print(f"| {title} | {' | '.join(cells)} |", flush=True)
+
+
+def _span(shares):
+    return " to ".join(dict.fromkeys(f"{100 * end(shares):.1f}" for end in (min, max)))
+
+
+if __name__ == "__main__":
+    main()
