@@ -149,7 +149,7 @@ cdef avx2 _totals_avx2(
 
 
 cdef class AreaSums(Resampler):
-    """The fields of `Areas`, for rows from the highest score down. `ends` marks the last of ties."""
+    """The fields of `Areas`, for rows from the highest score down. `ends` marks where ties end."""
 
     cdef const double[:] weights
     cdef const uint8_t[::1] positive, ends

@@ -157,7 +157,8 @@ def cut_blocks(
     n_rows: int, weights: Array | None, groups: Groups | None, cells_per_group: int
 ) -> Iterator[tuple[Array, Array | slice, Array]]:
     """The groups, rows and bounds of each block. Rows without weight are left out."""
-    rows, sizes = None, np.array([n_rows])
+    rows: Array | None = None
+    sizes = np.array([n_rows])
     if weights is not None and not weights.all():
         rows = np.flatnonzero(weights)
         sizes, groups = np.array([len(rows)]), None if groups is None else groups[rows]

@@ -29,7 +29,9 @@ def draw_cells(block: Block, cases: list[Case]) -> list[Draws] | None:
         return None
     key = ("cells", *(id(array) for case in cases for array in (case.truth, case.values)))
     outcomes = block.once(key, partial(_resample_cells, block, cases))
-    return outcomes and [_draws(block, *pair) for pair in zip(cases, outcomes, strict=True)]
+    if outcomes is None:
+        return None
+    return [_draws(block, case, own) for case, own in zip(cases, outcomes, strict=True)]
 
 
 def _resample_rows(block: Block, case: Case) -> Outcomes:

@@ -52,7 +52,7 @@ def class_draws(
         replicates += (value - replicates.mean(-1))[:, None]
     by_row = steps(False)
     if not block.is_clustered:
-        return Draws(replicates, *by_row, np.full(len(value), np.inf))
+        return Draws(replicates, by_row[0], by_row[1], np.full(len(value), np.inf))
     # A step is a row's if the rows of a cluster vary freely, and grows to a whole cluster's as they
     # go together. The spread tells which (Korn and Graubard); without any, assume the latter.
     by_cluster, room = steps(True), np.array([value - low, high - value])

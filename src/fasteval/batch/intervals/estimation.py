@@ -76,7 +76,7 @@ def estimate(
     for cut in cuts:
         if cut[2][-1] > heavy:
             fill(cut)
-    return [Estimate(*own, _notes(why)) for own, why in zip(numbers, reasons, strict=True)]
+    return [Estimate._make([*own, _notes(why)]) for own, why in zip(numbers, reasons, strict=True)]
 
 
 def _width(case: Case) -> int:
@@ -95,9 +95,7 @@ def _estimate_case(block: Block, case: Case, baseline: Case | None) -> tuple[Arr
     numbers = np.full((5, len(block.sizes)), np.nan)
     if case.metric.name == "max_error":
         return numbers, np.isfinite(case.value) * _LARGEST
-    reasons = _fill(
-        numbers[:2], block, [case], delong.interval, _bootstrap_interval
-    )
+    reasons = _fill(numbers[:2], block, [case], delong.interval, _bootstrap_interval)
     if baseline is not None:
         reasons |= _fill(numbers[2:], block, [case, baseline], delong.compare, _bootstrap_test)
     return numbers, reasons
@@ -140,7 +138,11 @@ def _bootstrap_interval(block: Block, cases: list[Case]) -> tuple[Array, Array]:
     [case], [draws] = cases, _draw(block, cases)
     limits = inference.interval(case, draws, block.settings.confidence_level)
     reasons = np.select(
-        [inference.has_few(draws.units), np.isnan(limits[0]), is_flat(draws.replicates, case.value)],
+        [
+            inference.has_few(draws.units),
+            np.isnan(limits[0]),
+            is_flat(draws.replicates, case.value),
+        ],
         [_FEW_CLUSTERS if block.is_clustered else _FEW_ROWS, _CONSTANT, _FLAT],
     )
     return limits, reasons

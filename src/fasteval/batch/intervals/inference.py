@@ -48,7 +48,10 @@ def interval(case: Case, draws: Draws, level: float) -> Array:
     replicates.sort(-1)
     place = np.array([tail, 1 - tail]) * (replicates.shape[-1] + 1) - 1
     place = place.clip(0, replicates.shape[-1] - 1)
-    below, above = replicates[:, np.floor(place).astype(int)], replicates[:, np.ceil(place).astype(int)]
+    below, above = (
+        replicates[:, np.floor(place).astype(int)],
+        replicates[:, np.ceil(place).astype(int)],
+    )
     reach = (below + (above - below) * (place % 1)).T - value
     scale, freedom = _small_sample(draws.units)
     reach *= scale * stdtrit(freedom, tail) / ndtri(tail)
@@ -70,7 +73,9 @@ def compare(
     alike = is_flat(deviations, abs(cases[0].value) + abs(cases[1].value))
     lifts = _lifts(cases[0], draws[0]) - _lifts(cases[1], draws[1])[:, ::-1]
     if not is_discrete:
-        apart = np.vecdot(deviations, deviations) / (np.vecdot(ours, ours) + np.vecdot(theirs, theirs))
+        apart = np.vecdot(deviations, deviations) / (
+            np.vecdot(ours, ours) + np.vecdot(theirs, theirs)
+        )
         lifts *= np.where(alike, 1, np.sqrt(np.fmin(apart, 1)))[:, None]
     deviations += lifts
     # Each side's own spread keeps the skew, and gives p-values far below one over the resamples.

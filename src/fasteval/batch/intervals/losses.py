@@ -19,7 +19,7 @@ _BEYOND_SEEN = 2
 
 
 def _draw_lines(block: Block, case: Case, lines: Array, formula: Callable[[Array], Array]) -> Draws:
-    """``lines`` has each unit's sums; ``formula`` takes totals with the groups on the first axis."""
+    """``lines`` has the sums of each unit, and ``formula`` takes totals of them."""
     width, starts = lines.shape[1], block.unit_bounds[:-1]
     fields = np.broadcast_to(np.arange(width, dtype=np.int32), lines.shape)
     sums = block.resample(Totals(block.unit_keys, block.unit_bounds, fields, lines, width))
