@@ -24,7 +24,7 @@ def divide(numerator: Any, denominator: Any, undefined: float = math.nan) -> Any
         return float(numerator / denominator) if denominator else undefined
     if np.count_nonzero(denominator) == denominator.size:
         return numerator / denominator
-    quotient = np.full(denominator.shape, undefined)
+    quotient = np.full(denominator.shape, undefined, float)
     return np.divide(numerator, denominator, out=quotient, where=denominator != 0)
 
 
