@@ -25,7 +25,13 @@ CONTAINERS = [
     *(VALUES, VALUES.astype(object), VALUES.astype("T"), np.ma.masked_less(VALUES, 5)),
     *(VALUES.tolist(), tuple(range(12)), range(12)),
     *(sp.csr_matrix(VALUES), sp.coo_array(VALUES), sp.dok_array(VALUES)),
-    *(FRAME, FRAME["b"], FRAME["b"].astype("category"), pd.Index(VALUES[:, 0]), pd.array(range(12))),
+    *(
+        FRAME,
+        FRAME["b"],
+        FRAME["b"].astype("category"),
+        pd.Index(VALUES[:, 0]),
+        pd.array(range(12)),
+    ),
     *(pl.DataFrame(VALUES), pl.Series("name", range(12))),
     *(pa.table({"a": range(12)}), pa.array(range(12)), pa.chunked_array([range(5), range(7)])),
 ]

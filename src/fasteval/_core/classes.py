@@ -27,16 +27,24 @@ def sort_classes(distinct: Array, name: str) -> tuple[Array, Array]:
     classes = distinct[order]
     ranks = np.empty(len(order), np.intp)
     if kind == "f":  # equal floats can differ as bytes: 0.0 and -0.0
-        is_first = np.concatenate(([True], classes[1:] != classes[:-1]))
+        is_first = run_starts(classes)
         ranks[order] = is_first.cumsum() - 1
         return classes[is_first] + 0, ranks
     ranks[order] = np.arange(len(order))
     return classes, ranks
 
 
+def run_starts(ordered: Array) -> Array:
+    """Which values differ from the one before."""
+    starts = np.empty(len(ordered), bool)
+    starts[:1] = True
+    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
+    return starts
+
+
 def _from_objects(distinct: Array, name: str) -> Array:
     items = distinct.tolist()
-    if all(isinstance(item, str) for item in items):
+    if all(issubclass(kind, str) for kind in set(map(type, items))):
         return distinct
     if any(is_missing(item) for item in items):
         raise missing_values(name)
@@ -91,7 +99,7 @@ def unite_classes(arrays: Sequence[Array], names: Sequence[str]) -> Array:
     check_same_type(arrays, names)
     merged = np.concatenate(_comparable(arrays))
     merged.sort(kind="stable")  # a merge of the sorted runs
-    return merged[np.concatenate(([True], merged[1:] != merged[:-1]))]
+    return merged[run_starts(merged)]
 
 
 def label_positions(classes: Array, labels: Array) -> Array:

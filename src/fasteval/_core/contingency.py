@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Array
+from .classes import run_starts
 from .counts import ConfusionTable
 from .labels import Coded, encode
 
@@ -25,17 +26,21 @@ class Contingency(NamedTuple):
             table = ConfusionTable.of(first.codes, second.codes, weights)
             rows, columns = table.cells.nonzero()
             return cls(table.classes[rows], table.classes[columns], table.cells[rows, columns])
-        pairs = np.multiply(first.codes, width, dtype=np.int64)
+        pairs = first.codes.astype(np.int32 if len(first.classes) * width < 2**31 else np.int64)
+        pairs *= width
         pairs += second.codes
         if weights is None:
-            cells, counts = np.unique(pairs, return_counts=True)
+            pairs.sort()
+            [starts] = run_starts(pairs).nonzero()
+            cells, counts = pairs[starts], np.concatenate((starts[1:], [len(pairs)])) - starts
         else:
             coded = encode(pairs, "pairs")
             cells, counts = (
                 coded.classes,
                 np.bincount(coded.codes, weights.astype(float, copy=False)),
             )
-        return cls(*np.divmod(cells, width), counts)
+        rows = cells // width
+        return cls(rows, cells - rows * width, counts)
 
     def margins(self, size: int = 0) -> tuple[Array, Array]:
         """The total of each row and of each column, as floats."""

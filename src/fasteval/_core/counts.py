@@ -124,7 +124,7 @@ class ClassCounts(_Counts):
         """One class's outcomes; plain numbers if there are no leading axes."""
         classes = self.classes.tolist()
         cells = self.cells[..., classes.index(label)] if label in classes else self._absent()
-        return Outcomes._make(cells.tolist() if cells.ndim == 1 else cells)
+        return tuple.__new__(Outcomes, cells.tolist() if cells.ndim == 1 else cells)
 
     def total(self) -> Any:
         """The weight of all rows."""

@@ -12,7 +12,7 @@ from .._kernels import arrow, hashing
 from .._kernels import labels as kernel
 from . import threads
 from .arrays import Array, as_array, as_vector
-from .classes import label_positions, sort_classes, unite_classes
+from .classes import label_positions, same_classes, sort_classes, unite_classes
 from .errors import missing_values
 
 _DIRECT_LIMIT = (
@@ -38,6 +38,8 @@ class Coded:
 
     def recoded(self, classes: Array) -> Array:
         """Each row's position in ``classes``, which must include ours."""
+        if same_classes(classes, self.classes):
+            return self.codes
         return translate(self.codes, label_positions(classes, self.classes))
 
 
@@ -46,6 +48,8 @@ Labels: TypeAlias = Array | Coded
 
 def as_labels(values: Any, name: str) -> Labels:
     """An array of any shape or, for categorical and Arrow text columns, their codes."""
+    if type(values) is list and values and isinstance(values[0], str):
+        return _join([_number_objects(values, name)], name)
     if type(values) is np.ndarray or type(values) is list:
         return as_array(values, name)
     if isinstance(values, Coded):
@@ -58,16 +62,15 @@ def as_labels(values: Any, name: str) -> Labels:
         if isinstance(dtype, pandas.CategoricalDtype):
             categorical = getattr(values, "array", values)
             categories = as_array(dtype.categories, name)
-            return _from_dictionaries([(categorical.codes, categories)], name)
+            return _from_dictionary(categorical.codes, categories, name)
         if getattr(dtype, "storage", None) != "pyarrow":
             return as_array(values, name)
         values = getattr(values, "array", values).__arrow_array__()
     if pyarrow and isinstance(values, pyarrow.Array):
         values = pyarrow.chunked_array([values])
     if hasattr(type(values), "__arrow_c_stream__") and not hasattr(type(values), "columns"):
-        chunks = arrow.number_text(values.__arrow_c_stream__())
-        if chunks:
-            return _from_dictionaries(chunks, name)
+        if numbered := arrow.number_text(values.__arrow_c_stream__()):
+            return _from_dictionary(*numbered, name)
     return as_array(values, name)
 
 
@@ -91,11 +94,11 @@ def encode_together(
 
 def translate(codes: Array, lookup: Array) -> Array:
     """``lookup[codes]`` as uint8 or int32, without widening the codes on the way."""
-    if lookup.tobytes() == np.arange(len(lookup)).tobytes():
-        return codes.astype(np.uint8 if len(lookup) <= 256 else np.int32, copy=False)
-    narrow = lookup[lookup.argmin()] >= 0 and lookup[lookup.argmax()] < 256
-    out = np.empty(len(codes), np.uint8 if narrow else np.int32)
     table = lookup.astype(np.int32)
+    dtype, is_identity = kernel.narrowest(table)
+    if is_identity:
+        return codes.astype(dtype, copy=False)
+    out = np.empty(len(codes), dtype)
     threads.map_chunks(lambda rows, part: kernel.translate(rows, table, part), codes, out)
     return out
 
@@ -120,30 +123,31 @@ def _encode_small_numbers(labels: Array) -> Coded | None:
 
 
 def _encode_by_hashing(labels: Array, name: str) -> Coded:
-    if labels.dtype.hasobject:
+    if labels.dtype.hasobject or len(labels) <= threads.CHUNK_ROWS:
         return _join([_number(labels, name)], name)
-    share = -(-len(labels) // threads.thread_count()) if len(labels) > threads.CHUNK_ROWS else 0
+    share = -(-len(labels) // threads.thread_count())
     return _join(threads.map_chunks(partial(_number, name=name), labels, min_rows=share), name)
 
 
 def _number(labels: Array, name: str) -> tuple[Array, Array]:
-    if not labels.dtype.hasobject:
-        return hashing.number_records(labels)
+    if labels.dtype.hasobject:
+        return _number_objects(labels.tolist(), name)
+    return hashing.number_records(labels)
+
+
+def _number_objects(labels: list[Any], name: str) -> tuple[Array, Array]:
     try:
-        return hashing.number_objects(labels.tolist())
+        return hashing.number_objects(labels)
     except TypeError as error:
         raise ValueError(f"{name} must hold one label a row, not sequences: {error}.") from error
 
 
-def _from_dictionaries(chunks: Sequence[tuple[Array, Array]], name: str) -> Coded:
-    """Join chunks of indices into dictionaries, which may hold entries that no row uses."""
-    parts = []
-    for indices, entries in chunks:
-        used = encode(indices, name)
-        if len(indices) and used.classes[0] < 0:
-            raise missing_values(name)
-        parts.append((used.codes, entries[used.classes]))
-    return _join(parts, name)
+def _from_dictionary(indices: Array, entries: Array, name: str) -> Coded:
+    """Code indices into a dictionary, which may hold entries that no row uses."""
+    used = encode(indices, name)
+    if len(indices) and used.classes[0] < 0:
+        raise missing_values(name)
+    return _join([(used.codes, entries[used.classes])], name)
 
 
 def _join(parts: Sequence[tuple[Array, Array]], name: str) -> Coded:

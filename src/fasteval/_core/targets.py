@@ -111,6 +111,8 @@ def _sparse_indicator(matrix: Any, name: str) -> Indicator:
     if not matrix.has_canonical_format:
         matrix = matrix.copy()
         matrix.sum_duplicates()
+    if not np.count_nonzero(matrix.data != 1):
+        return Indicator(matrix)
     stored = encode_classes(matrix.data, name)
     positive = _positive_values(stored.classes, name)
     if not positive.all():

@@ -1,5 +1,6 @@
 """Number the strings of an Arrow stream in place, with one Python object a distinct string."""
 
+cimport cython
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
@@ -74,42 +75,47 @@ cdef inline int32_t _code_at(
     return table.code(array.buffers[2 + fields[2]] + fields[3], fields[0])
 
 
-cdef tuple _number_strings(const ArrowArray* array, Layout layout):
-    cdef Dictionary table = Dictionary()
+@cython.final
+cdef class _Chunk:
+    """Keeps an array alive while a dictionary points into it."""
+
+    cdef ArrowArray array
+
+    def __dealloc__(self):
+        if self.array.release:
+            self.array.release(&self.array)
+
+
+cdef object _number_strings(Dictionary table, const ArrowArray* array, Layout layout):
     cdef int64_t i
     codes = np.empty(array.length, np.int32)
     cdef int32_t* out = <int32_t*>output(codes, array.length, INT32)
     with nogil:
         for i in range(array.length):
             out[i] = -1 if _is_null(array, i) else _code_at(table, array, layout, i)
-    texts = np.empty(table.count, object)
-    for i in range(table.count):
-        texts[i] = table.entries[i].data[:table.entries[i].size].decode()
-    return codes, texts
+    return codes
 
 
-cdef tuple _number_indices(const ArrowArray* array, Layout layout, index_type):
-    entries, texts = _number_strings(array.dictionary, layout)
-    cdef Py_ssize_t width = index_type.itemsize
-    cdef const char* first = array.buffers[1] + array.offset * width
-    indices = np.frombuffer(first[:array.length * width], index_type)
+cdef object _number_indices(Dictionary table, const ArrowArray* array, Layout layout, index_type):
     cdef int64_t i
     for i in range(array.length if array.null_count else 0):
         if _is_null(array, i):
-            return np.array([-1], np.int32), texts
-    return entries.take(indices), texts
+            return np.full(array.length, -1, np.int32)
+    cdef Py_ssize_t width = index_type.itemsize
+    cdef const char* first = array.buffers[1] + array.offset * width
+    indices = np.frombuffer(first[:array.length * width], index_type)
+    return _number_strings(table, array.dictionary, layout).take(indices)
 
 
 def number_text(capsule):
-    """For each chunk of a text column, its codes and strings; None for any other type of column.
+    """The codes of a text column and the strings that they index; None for any other column.
 
-    The codes of a chunk with a null hold a -1.
+    A string may have no row. The codes of a column with a null hold a -1.
     """
     cdef ArrowArrayStream* stream = <ArrowArrayStream*>PyCapsule_GetPointer(
         capsule, "arrow_array_stream"
     )
     cdef ArrowSchema schema
-    cdef ArrowArray array
     if stream.get_schema(stream, &schema):
         raise ValueError("the Arrow stream has no schema")
     layout = LAYOUTS.get(schema.dictionary.format if schema.dictionary else schema.format)
@@ -117,16 +123,21 @@ def number_text(capsule):
     schema.release(&schema)
     if layout is None:
         return None
-    chunks = []
+    cdef Dictionary table = Dictionary()
+    cdef _Chunk chunk
+    chunks, codes = [], []
     while True:
-        if stream.get_next(stream, &array):
+        chunk = _Chunk()
+        if stream.get_next(stream, &chunk.array):
             raise ValueError("the Arrow stream failed")
-        if not array.release:
-            return chunks
-        try:
-            if array.length and index_type:
-                chunks.append(_number_indices(&array, layout, np.dtype(index_type)))
-            elif array.length:
-                chunks.append(_number_strings(&array, layout))
-        finally:
-            array.release(&array)
+        if not chunk.array.release:
+            break
+        chunks.append(chunk)
+        if chunk.array.length and index_type:
+            codes.append(_number_indices(table, &chunk.array, layout, np.dtype(index_type)))
+        elif chunk.array.length:
+            codes.append(_number_strings(table, &chunk.array, layout))
+    texts = np.empty(table.count, object)
+    for i in range(table.count):
+        texts[i] = table.entries[i].data[:table.entries[i].size].decode()
+    return codes[0] if len(codes) == 1 else np.concatenate([np.empty(0, np.int32), *codes]), texts

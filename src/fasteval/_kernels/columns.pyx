@@ -203,3 +203,19 @@ cdef const int32_t* read_codes(
     const Column* source, Py_ssize_t start, Py_ssize_t n, int32_t* buffer, uint64_t* bits
 ) noexcept nogil:
     return _fill(source, start, n, buffer, bits)
+
+
+def are_columns(first, second):
+    """Whether both are plain numeric vectors, of one length above zero, that need no conversion."""
+    return _plain_length(first) == _plain_length(second) > 0
+
+
+cdef Py_ssize_t _plain_length(object values):
+    if not cnp.PyArray_CheckExact(values):
+        return 0
+    cdef cnp.ndarray array = <cnp.ndarray>values
+    if cnp.PyArray_NDIM(array) != 1 or not cnp.PyArray_ISBEHAVED_RO(array):
+        return 0
+    if cnp.PyArray_ISCOMPLEX(array) or not cnp.PyArray_ISNUMBER(array):
+        return 0
+    return cnp.PyArray_DIM(array, 0)

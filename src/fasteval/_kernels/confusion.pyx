@@ -1,15 +1,12 @@
-"""Count pairs of true and predicted labels that are small whole numbers, in one pass.
-
-Weighted cells start at -0.0, which adding any weight turns into something else. That tells a class
-whose rows all weigh nothing from a class with no rows.
-"""
+"""Count pairs of true and predicted labels that are small whole numbers, in one pass."""
 
 cimport numpy as cnp
-from libc.math cimport signbit
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memchr
 
 from .columns cimport BLOCK, Column, column, read_bytes, read_codes, read_doubles
 from .cpu cimport avx2, prefetch, use_avx2
+from .labels cimport marked
 
 cnp.import_array()
 
@@ -18,7 +15,7 @@ ctypedef fused count:
     double
 
 cdef enum:
-    PEEK = 128  # rows that give the first guess at the number of classes
+    PEEK = 64
     STRIPES = 4  # copies of a small table, so that runs of one cell do not wait on each other
     SMALL_TABLE = 4096
     LINE = 8  # rows of the widest input in a cache line
@@ -33,6 +30,7 @@ ctypedef struct Job:
     Py_ssize_t n_groups
     Py_ssize_t side  # labels lie below this
     Py_ssize_t group_cells, stripes
+    uint8_t* seen  # which labels occur, be it with no weight
 
 
 cdef inline void _add_binary(
@@ -60,6 +58,8 @@ cdef inline void _count_binary(Job* job, int64_t* table, uint64_t* bits) noexcep
         if bits[0] > 1:
             return
         _add_binary(truth, guess, n, table)
+    job.seen[0] = table[0] + table[1] + table[2] > 0
+    job.seen[1] = table[1] + table[2] + table[3] > 0
 
 
 cdef inline uint32_t _highest(const uint32_t* values, Py_ssize_t n) noexcept nogil:
@@ -67,6 +67,20 @@ cdef inline uint32_t _highest(const uint32_t* values, Py_ssize_t n) noexcept nog
     cdef Py_ssize_t i
     for i in range(n):
         highest = max(highest, values[i])
+    return highest
+
+
+cdef inline uint32_t _mark(const Job* job, const uint32_t* labels, Py_ssize_t n) noexcept nogil:
+    """Return the highest label and, if it fits, note which labels occur."""
+    cdef uint32_t lowest = INT32_MAX, highest = 0
+    cdef uint8_t* seen = job.seen
+    cdef Py_ssize_t i
+    for i in range(n):
+        lowest = min(lowest, labels[i])
+        highest = max(highest, labels[i])
+    if highest < job.side and memchr(seen + lowest, False, highest - lowest + 1):
+        for i in range(n):
+            seen[labels[i]] = True
     return highest
 
 
@@ -109,7 +123,7 @@ cdef inline void _add(
 
 cdef inline void _add_row(count* cell, const double* weights, Py_ssize_t row) noexcept nogil:
     if count is double:
-        cell[0] += weights[row] + 0.0  # the zero makes a weight of -0.0 leave its mark too
+        cell[0] += weights[row]
     else:
         cell[0] += 1
 
@@ -135,7 +149,7 @@ cdef inline void _count(Job* job, count* table, uint64_t* highest) noexcept nogi
         if bits > INT32_MAX or (job.grouped and _highest(groups, n) >= job.n_groups):
             highest[0] = INT32_MAX
             return
-        highest[0] = max(_highest(truth, n), _highest(guess, n))
+        highest[0] = max(_mark(job, truth, n), _mark(job, guess, n))
         if highest[0] >= <uint64_t>job.side:
             return
         _locate(job, truth, guess, groups, n)
@@ -153,9 +167,6 @@ cdef avx2 _count_avx2(Job* job, count* table, uint64_t* highest) noexcept nogil:
 cdef uint64_t _fill(Job* job, count* table) noexcept nogil:
     cdef Py_ssize_t size = job.n_groups * job.group_cells, stripe, i
     cdef uint64_t highest = 0
-    if count is double:
-        for i in range(size * job.stripes):
-            table[i] = -0.0
     if use_avx2():
         _count_avx2(job, table, &highest)
     else:
@@ -186,22 +197,25 @@ cdef cnp.ndarray _zeros(const Job* job, int ndim, cnp.npy_intp* shape):
 
 
 cdef uint64_t _peek(const Job* job) noexcept:
-    cdef uint32_t[2 * PEEK] labels
+    """A guess at the highest label, from the first rows."""
+    cdef uint32_t[BLOCK] labels
     cdef Py_ssize_t n = min(<Py_ssize_t>PEEK, job.truth.size)
     cdef uint64_t bits = 0
     read_codes(&job.truth, 0, n, <int32_t*>labels, &bits)
-    read_codes(&job.guess, 0, n, <int32_t*>labels + n, &bits)
-    return bits if bits <= 1 or bits > INT32_MAX else _highest(labels, 2 * n)
+    if PEEK // 4 < bits <= INT32_MAX:  # so few rows may well miss the highest of many classes
+        n = min(<Py_ssize_t>BLOCK, job.truth.size)
+        read_codes(&job.truth, 0, n, <int32_t*>labels, &bits)
+    return bits if bits <= 1 or bits > INT32_MAX else _highest(labels, n)
 
 
-cdef cnp.ndarray _tally(Job* job, bint want_table, Py_ssize_t limit):
-    """The filled cells; None if they are too many, or a label is no index below ``limit``.
+cdef tuple _tally(Job* job, bint want_table, Py_ssize_t limit):
+    """The labels that occur and the cells; None if too many, or a label is no index in ``limit``.
 
     The cells are sized by a guess, and at least doubled whenever a label does not fit.
     """
     cdef uint64_t highest = _peek(job)
-    cdef cnp.ndarray cells
-    cdef cnp.npy_intp size
+    cdef cnp.ndarray cells, seen
+    cdef cnp.npy_intp size, side
     cdef void* data
     limit = min(limit, INT32_MAX)
     cdef double small = min(<Py_ssize_t>SMALL_TABLE, job.truth.size)
@@ -219,60 +233,34 @@ cdef cnp.ndarray _tally(Job* job, bint want_table, Py_ssize_t limit):
         size *= job.stripes
         cells = _zeros(job, 1, &size)
         data = cnp.PyArray_DATA(cells)
+        side = job.side
+        seen = cnp.PyArray_ZEROS(1, &side, cnp.NPY_UINT8, 0)
+        job.seen = <uint8_t*>cnp.PyArray_DATA(seen)
         with nogil:
             highest = _fill(job, <double*>data) if job.weighted else _fill(job, <int64_t*>data)
         if highest < <uint64_t>job.side:
-            return cells
+            return marked(seen, side), cells
     return None
 
 
-cdef inline bint _touched(count cell) noexcept nogil:
-    if count is double:
-        return cell != 0 or not signbit(cell)
-    else:
-        return cell != 0
-
-
-cdef bint _occurs(const Job* job, const count* cells, Py_ssize_t label) noexcept nogil:
-    cdef Py_ssize_t _group, i
-    for _group in range(job.n_groups):
-        for i in range(job.side if job.tabular else 0):
-            if _touched(cells[label * job.side + i]) or _touched(cells[i * job.side + label]):
-                return True
-        for i in range(0 if job.tabular else PER_CLASS):
-            if _touched(cells[PER_CLASS * label + i]):
-                return True
-        cells += job.group_cells
-    return False
-
-
-cdef cnp.ndarray _present(const Job* job, const count* cells):
-    cdef cnp.npy_intp size = job.side, label
-    cdef cnp.ndarray labels = cnp.PyArray_EMPTY(1, &size, cnp.NPY_INT64, False)
-    cdef int64_t* out = <int64_t*>cnp.PyArray_DATA(labels)
-    size = 0
-    for label in range(job.side):
-        out[size] = label
-        size += _occurs(job, cells, label)
-    return labels if size == job.side else labels[:size].copy()
-
-
-cdef tuple _table(const Job* job, const count* cells):
-    cdef cnp.ndarray present = _present(job, cells)
-    cdef const int64_t* labels = <int64_t*>cnp.PyArray_DATA(present)
+cdef cnp.ndarray _table(const Job* job, cnp.ndarray present, cnp.ndarray cells):
+    """The cells of the labels that occur. Counts and sums are both moved as 64-bit words."""
+    cdef const cnp.npy_intp* labels = <cnp.npy_intp*>cnp.PyArray_DATA(present)
     cdef cnp.npy_intp k = len(present), group, row, i
     cdef cnp.npy_intp[3] shape = [job.n_groups, k, k]
-    cdef cnp.ndarray table = _zeros(job, 2 + job.grouped, &shape[not job.grouped])
-    cdef count* out = <count*>cnp.PyArray_DATA(table)
-    cdef count cell
-    with nogil:
-        for group in range(job.n_groups):
-            for row in range(k):
-                for i in range(k):
-                    cell = cells[group * job.group_cells + labels[row] * job.side + labels[i]]
-                    if cell:  # empty pages of a large table stay unmapped
-                        out[(group * k + row) * k + i] = cell
-    return present, table
+    cdef cnp.PyArray_Dims dims = cnp.PyArray_Dims(&shape[not job.grouped], 2 + job.grouped)
+    if k == job.side and job.stripes == 1:
+        return cnp.PyArray_Newshape(cells, &dims, cnp.NPY_CORDER)
+    cdef cnp.ndarray table = _zeros(job, dims.len, dims.ptr)
+    cdef int64_t* out = <int64_t*>cnp.PyArray_DATA(table)
+    cdef const int64_t* source
+    for group in range(job.n_groups):
+        for row in range(k):
+            source = <int64_t*>cnp.PyArray_DATA(cells) + (group * job.side + labels[row]) * job.side
+            for i in range(k):
+                out[i] = source[labels[i]]
+            out += k
+    return table
 
 
 cdef void _gather(
@@ -318,9 +306,8 @@ cdef void _true_negatives(
         hits += tp[i]
 
 
-cdef tuple _outcomes(const Job* job, const count* cells):
-    cdef cnp.ndarray present = _present(job, cells)
-    cdef const int64_t* labels = <int64_t*>cnp.PyArray_DATA(present)
+cdef cnp.ndarray _outcomes(const Job* job, cnp.ndarray present, const count* cells):
+    cdef const cnp.npy_intp* labels = <cnp.npy_intp*>cnp.PyArray_DATA(present)
     cdef cnp.npy_intp k = len(present), plane = job.n_groups * k, _group, i
     cdef cnp.npy_intp[3] shape = [4, job.n_groups if job.grouped else k, k]
     cdef cnp.ndarray outcomes = _zeros(job, 2 + job.grouped, shape)
@@ -331,24 +318,23 @@ cdef tuple _outcomes(const Job* job, const count* cells):
         _true_negatives(k, tn, tn + plane, tn + 2 * plane, tn + 3 * plane)
         tn += k
         cells += job.group_cells
-    return present, outcomes
+    return outcomes
 
 
 def count_table(truth, guess, weights, groups, Py_ssize_t n_groups, Py_ssize_t limit):
     """The labels that occur and their table ``[group,] true, predicted``; None as in ``_tally``."""
     cdef Job job = _job(truth, guess, weights, groups, n_groups)
-    cdef cnp.ndarray cells = _tally(&job, True, limit)
-    if cells is None:
-        return None
-    cdef void* data = cnp.PyArray_DATA(cells)
-    return _table(&job, <double*>data) if job.weighted else _table(&job, <int64_t*>data)
+    found = _tally(&job, True, limit)
+    return found and (found[0], _table(&job, found[0], found[1]))
 
 
 def count_outcomes(truth, guess, weights, groups, Py_ssize_t n_groups, Py_ssize_t limit):
     """Like ``count_table``, with cells ``(tn, fp, fn, tp), [group,] label``."""
     cdef Job job = _job(truth, guess, weights, groups, n_groups)
-    cdef cnp.ndarray cells = _tally(&job, False, limit)
-    if cells is None:
+    found = _tally(&job, False, limit)
+    if found is None:
         return None
-    cdef void* data = cnp.PyArray_DATA(cells)
-    return _outcomes(&job, <double*>data) if job.weighted else _outcomes(&job, <int64_t*>data)
+    cdef cnp.ndarray present = found[0], cells = found[1]
+    if job.weighted:
+        return present, _outcomes(&job, present, <double*>cnp.PyArray_DATA(cells))
+    return present, _outcomes(&job, present, <int64_t*>cnp.PyArray_DATA(cells))

@@ -70,7 +70,7 @@ def survey(values, seen, low_bytes):
     return bits
 
 
-def marked(seen, Py_ssize_t stop):
+cpdef marked(seen, Py_ssize_t stop):
     """The positions below ``stop`` that a survey has set."""
     cdef const uint8_t* marks = <uint8_t*>output(seen, -1, UINT8)
     cdef cnp.npy_intp count = 0
@@ -103,6 +103,18 @@ cdef bint _translate(
                 return False
             out[start + i] = <code>lookup[buffer[i]]
     return True
+
+
+def narrowest(lookup):
+    """The dtype, uint8 or int32, that holds a table's entries, and whether each is its position."""
+    cdef Py_ssize_t size = len(lookup), i
+    cdef const int32_t* table = <int32_t*>output(lookup, size, INT32)
+    cdef int32_t bits = 0
+    cdef bint identity = True
+    for i in range(size):
+        bits |= table[i]
+        identity &= table[i] == i
+    return cnp.PyArray_DescrFromType(cnp.NPY_UINT8 if 0 <= bits < 256 else cnp.NPY_INT32), identity
 
 
 def translate(codes, lookup, out):

@@ -4,6 +4,7 @@ from typing import Any, Self, final
 from numpy.typing import NDArray
 
 def count_ones(labels: NDArray[Any]) -> int: ...
+
 @final
 class Piles:
     def __new__(

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.arrays import check_weight_total
+from .._core import threads
+from .._core.arrays import Array, check_weight_total
 from .._core.classes import label_positions, unite_classes
 from .._core.contingency import Contingency
 from .._core.counts import Outcomes
@@ -20,6 +21,7 @@ from ._counted import (
     Counts,
     count,
     from_counts,
+    paired,
     single_label_counts,
     single_labels,
     warn_if_one_class,
@@ -36,6 +38,21 @@ def _hits_and_misses(counts: Counts) -> formulas.Fraction:
         return counts.total - np.count_nonzero(missed), np.count_nonzero(missed)
     weights = counts.weights.astype(float, copy=False)
     return (weights * ~missed).sum(), (weights * missed).sum()
+
+
+def _matches(y_true: Any, y_pred: Any, sample_weight: Any) -> formulas.Fraction:
+    """The hits and misses alone. Values that are surely labels are compared, never coded."""
+    truth, guess, weights = paired(y_true, y_pred, sample_weight)
+    if weights is None and isinstance(truth, np.ndarray) and isinstance(guess, np.ndarray):
+        kinds = truth.dtype.kind, guess.dtype.kind
+        if (kinds[0] in "iub" and kinds[1] in "iub") or kinds == ("U", "U"):
+            hits = sum(threads.map_chunks(_count_equal, truth, guess))
+            return hits, len(truth) - hits
+    return _hits_and_misses(count(truth, guess, weights))
+
+
+def _count_equal(truth: Array, guess: Array) -> int:
+    return int(np.count_nonzero(truth == guess))
 
 
 def _share(part: Any, rest: Any, normalize: bool = True) -> Any:
@@ -67,7 +84,7 @@ def accuracy_score(
     >>> accuracy_score([0, 1, 2, 2], [0, 1, 2, 0])
     0.75
     """
-    return _accuracy(count(y_true, y_pred, sample_weight), normalize)
+    return _share(*_matches(y_true, y_pred, sample_weight), normalize)
 
 
 def _zero_one(counts: Counts, normalize: bool = True) -> Any:
@@ -85,7 +102,8 @@ def zero_one_loss(
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """The share of rows predicted wrong or, without ``normalize``, their number."""
-    return _zero_one(count(y_true, y_pred, sample_weight), normalize)
+    hits, misses = _matches(y_true, y_pred, sample_weight)
+    return _share(misses, hits, normalize)
 
 
 def _hamming(counts: Counts) -> Any:

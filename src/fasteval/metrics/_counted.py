@@ -11,6 +11,7 @@ from .._core.labels import Labels
 from .._core.multilabel import Multilabel
 from .._core.options import Function
 from .._core.targets import Indicator, Target, as_target
+from .._kernels.columns import are_columns
 
 Counts: TypeAlias = ClassCounts | Multilabel
 
@@ -27,22 +28,22 @@ def from_counts(finish: Callable[..., Any]) -> Callable[[Function], Function]:
     return register
 
 
-def _paired(
-    y_true: Any, y_pred: Any, sample_weight: Any, names: tuple[str, str]
+def paired(
+    y_true: Any, y_pred: Any, sample_weight: Any, names: tuple[str, str] = TARGET_NAMES
 ) -> tuple[Target, Target, Any]:
-    truth, guess = as_target(y_true, names[0]), as_target(y_pred, names[1])
-    n_rows = len(truth)
-    if not n_rows or n_rows != len(guess):
-        check_lengths(**{names[0]: truth, names[1]: guess})
-    return truth, guess, None if sample_weight is None else as_weights(sample_weight, n_rows)
+    if not are_columns(y_true, y_pred):
+        y_true, y_pred = as_target(y_true, names[0]), as_target(y_pred, names[1])
+        check_lengths(**{names[0]: y_true, names[1]: y_pred})
+    return y_true, y_pred, None if sample_weight is None else as_weights(sample_weight, len(y_true))
 
 
 def count(y_true: Any, y_pred: Any, sample_weight: Any = None) -> Counts:
     """Check and count two targets of any kind."""
-    truth, guess, weights = _paired(y_true, y_pred, sample_weight, TARGET_NAMES)
+    truth, guess, weights = paired(y_true, y_pred, sample_weight)
     if not isinstance(truth, Indicator) and not isinstance(guess, Indicator):
         counts = ClassCounts.of(truth, guess, weights)
-        counts.check_weights(weights)
+        if weights is not None:
+            counts.check_weights(weights)
         return counts
     if isinstance(truth, Indicator) and isinstance(guess, Indicator):
         return Multilabel.of(truth, guess, weights)
@@ -55,7 +56,7 @@ def single_labels(
     y_true: Any, y_pred: Any, sample_weight: Any, names: tuple[str, str] = TARGET_NAMES
 ) -> tuple[Labels, Labels, Any]:
     """Check the targets and weights of a metric that takes one label a row."""
-    truth, guess, weights = _paired(y_true, y_pred, sample_weight, names)
+    truth, guess, weights = paired(y_true, y_pred, sample_weight, names)
     if isinstance(truth, Indicator) or isinstance(guess, Indicator):
         raise _multilabel_refused(names)
     return truth, guess, weights

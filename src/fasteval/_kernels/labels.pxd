@@ -1,0 +1,1 @@
+cpdef marked(seen, Py_ssize_t stop)
