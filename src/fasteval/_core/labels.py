@@ -68,9 +68,9 @@ def as_labels(values: Any, name: str) -> Labels:
         values = getattr(values, "array", values).__arrow_array__()
     if pyarrow and isinstance(values, pyarrow.Array):
         values = pyarrow.chunked_array([values])
-    if hasattr(type(values), "__arrow_c_stream__") and not hasattr(type(values), "columns"):
-        if numbered := arrow.number_text(values.__arrow_c_stream__()):
-            return _from_dictionary(*numbered, name)
+    is_arrow = hasattr(type(values), "__arrow_c_stream__") and not hasattr(type(values), "columns")
+    if is_arrow and (numbered := arrow.number_text(values.__arrow_c_stream__())):
+        return _from_dictionary(*numbered, name)
     return as_array(values, name)
 
 

@@ -138,7 +138,7 @@ cdef inline void _count(Job* job, count* table, uint64_t* highest) noexcept nogi
     if count is int64_t:
         if job.side == 2 and not job.grouped:
             _count_binary(job, table, &bits)
-            highest[0] = min(bits, 2)
+            highest[0] = min(bits, <uint64_t>2)
             return
     for start from 0 <= start < job.truth.size by BLOCK:
         n = min(<Py_ssize_t>BLOCK, job.truth.size - start)

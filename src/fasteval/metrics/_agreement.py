@@ -11,6 +11,7 @@ from .._core.arrays import Array, check_weight_total
 from .._core.classes import label_positions, unite_classes
 from .._core.contingency import Contingency
 from .._core.counts import Outcomes
+from .._core.division import divide
 from .._core.errors import warn, warn_undefined
 from .._core.multilabel import Multilabel
 from .._core.options import Rule, boolean, checked, nan, one_of, real
@@ -57,11 +58,11 @@ def _count_equal(truth: Array, guess: Array) -> int:
 
 def _share(part: Any, rest: Any, normalize: bool = True) -> Any:
     if not normalize:
-        return formulas.divide(part, 1) if np.ndim(part) == 0 else part.astype(float)
+        return divide(part, 1) if np.ndim(part) == 0 else part.astype(float)
     total = part + rest
     if not (total.all() if isinstance(total, np.ndarray) else total):
         raise ZeroDivisionError("sample_weight sums to zero, so it has no shares.")
-    return formulas.divide(part, total)
+    return divide(part, total)
 
 
 def _accuracy(counts: Counts, normalize: bool = True) -> Any:
@@ -134,8 +135,8 @@ def _balanced_accuracy(counts: Counts, adjusted: bool = False) -> Any:
     score = formulas.balanced_accuracy(outcomes)
     if not adjusted:
         return score
-    chance = formulas.divide(1, (support != 0).sum(axis=-1))
-    return formulas.divide(score - chance, 1 - chance)
+    chance = divide(1, (support != 0).sum(axis=-1))
+    return divide(score - chance, 1 - chance)
 
 
 @from_counts(_balanced_accuracy)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from .._core.arrays import Array
 from .._core.classes import check_same_type
 from .._core.counts import ClassCounts, Outcomes
+from .._core.division import divide
 from .._core.errors import warn, warn_undefined
 from .._core.multilabel import Multilabel
 from .._core.targets import as_classes
@@ -89,7 +90,7 @@ def averaged(
     rate: Rate, outcomes: Outcomes, weights: Array | None, average: str | None, zero_division: Any
 ) -> Any:
     numerator, denominator = rate.formula(outcomes)
-    values = formulas.divide(
+    values = divide(
         numerator, denominator, 0.0 if zero_division == "warn" else float(zero_division)
     )
     if zero_division == "warn" and not (

@@ -12,20 +12,12 @@ import numpy as np
 
 from .._core.arrays import Array
 from .._core.counts import Outcomes
+from .._core.division import divide
 
 Fraction: TypeAlias = tuple[Any, Any]
 Rate: TypeAlias = Callable[[Outcomes], Fraction]
 
 _sum = np.add.reduce
-
-
-def divide(numerator: Any, denominator: Any, undefined: float = math.nan) -> Any:
-    if not isinstance(denominator, np.ndarray):
-        return float(numerator / denominator) if denominator else undefined
-    if np.count_nonzero(denominator) == denominator.size:
-        return numerator / denominator
-    quotient = np.full(denominator.shape, undefined, float)
-    return np.divide(numerator, denominator, out=quotient, where=denominator != 0)
 
 
 def precision(o: Outcomes) -> Fraction:
