@@ -104,6 +104,15 @@ def _join_scores(parts: list[Array]) -> Array:
     return np.concatenate(parts, dtype=dtype)
 
 
+def rankable(scores: Array, name: str) -> tuple[Array, Array | None]:
+    """Scores that fit the kernels' keys: these, or their ranks and the score of each rank."""
+    if scores.dtype.char != "g":
+        return scores, None
+    require_finite(scores, name)
+    distinct, ranks = np.unique(scores, return_inverse=True)
+    return ranks, distinct
+
+
 class Sweep:
     """Rows sorted by group and score. Any number of summaries can then be read off them.
 
@@ -121,10 +130,8 @@ class Sweep:
         groups: Groups | None = None,
         name: str = "y_score",
     ) -> None:
-        self._dtype, self._grouped, self._ranked = scores.dtype, groups is not None, None
-        if scores.dtype.char == "g":  # too wide for a key, so ranks stand in
-            require_finite(scores, name)
-            self._ranked, scores = np.unique(scores, return_inverse=True)
+        self._dtype, self._grouped = scores.dtype, groups is not None
+        scores, self._ranked = rankable(scores, name)
         # A row is far more work here than in a count, so threads pay sooner.
         n_tasks = min(8 * len(scores) // threads.CHUNK_ROWS, 4 * threads.MAX_CHUNKS) or 1
         self._piles = Piles(

@@ -17,7 +17,9 @@ cdef inline double pairs_lost(double fp, double positives) noexcept nogil:
     return fp * positives
 
 
-cdef inline double precision_step(double positives, double tp_after, double fp_after) noexcept nogil:
+cdef inline double precision_step(
+    double positives, double tp_after, double fp_after
+) noexcept nogil:
     """The precision at the threshold, times the weight of the positives that it recalls."""
     cdef double predicted = tp_after + fp_after
     cdef double precision = tp_after / (predicted if predicted != 0 else 1.0)

@@ -142,7 +142,9 @@ cdef inline void _add_points(Points* points, Sums* sums) noexcept nogil:
         sums.lanes[<int>PARTIAL][lane] += partial[lane]
 
 
-cdef inline void _add_pile(Piles piles, const Pile* pile, Points* points, Sums* sums) noexcept nogil:
+cdef inline void _add_pile(
+    Piles piles, const Pile* pile, Points* points, Sums* sums
+) noexcept nogil:
     cdef Py_ssize_t start
     for start from 0 <= start < pile.size by BLOCK:
         if piles.coding == FROM_FLOAT:

@@ -15,6 +15,8 @@ from ._agreement import (
     matthews_corrcoef,
     zero_one_loss,
 )
+from ._areas import auc, average_precision_score, roc_auc_score
+from ._at_thresholds import metric_at_thresholds
 from ._clustering import (
     adjusted_rand_score,
     completeness_score,
@@ -28,6 +30,7 @@ from ._clustering import (
     v_measure_score,
 )
 from ._confusion import confusion_matrix, multilabel_confusion_matrix
+from ._curves import confusion_matrix_at_thresholds, det_curve, precision_recall_curve, roc_curve
 from ._deviance import (
     d2_tweedie_score,
     mean_gamma_deviance,
@@ -63,6 +66,14 @@ from ._regression import (
     root_mean_squared_log_error,
 )
 from ._report import classification_report
+from ._row_ranking import (
+    coverage_error,
+    dcg_score,
+    label_ranking_average_precision_score,
+    label_ranking_loss,
+    ndcg_score,
+    top_k_accuracy_score,
+)
 
 if TYPE_CHECKING:
     from ._scorers import check_scoring, get_scorer, get_scorer_names, make_scorer

@@ -1,0 +1,12 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+def thin(
+    tps: NDArray[np.float64], fps: NDArray[np.float64], keep_bends: bool
+) -> NDArray[np.intp]: ...
+def accumulate(
+    positives: NDArray[np.float64], negatives: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+def trapezoids(x: NDArray[Any], y: NDArray[Any]) -> tuple[float, bool, bool]: ...

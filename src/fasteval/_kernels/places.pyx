@@ -1,0 +1,247 @@
+"""Where each item stands when a row of scores is ranked, and a value a row that follows from it.
+
+Matrices come flattened in C order. Each function returns None if a score is not finite.
+"""
+
+cimport numpy as cnp
+from libc.math cimport NAN
+from libc.stdint cimport INT32_MAX, INT64_MIN, int32_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memcpy
+
+from .columns cimport BLOCK, BOOL, DOUBLE, Column, column, output, read_codes, read_doubles
+from .cpu cimport avx2, use_avx2
+from .keys cimport Coding, coding_of, order_words, read_keys
+
+cnp.import_array()
+
+cdef enum:
+    LANES = 8  # short rows that are ranked side by side
+    SHORT = 48  # up to this width, comparing all pairs beats sorting
+
+cdef enum Measure:
+    PLACE, COVERAGE, TIED_GAIN, GAIN
+
+ctypedef struct Job:
+    Measure measure
+    Column scores
+    Column truth  # a class for each row, or a flag or a gain for each item
+    Py_ssize_t width
+    const double* discounts
+    const double* running  # the sum of the discounts before each place
+    # Room for one batch of rows:
+    uint64_t* keys
+    double* gains
+    uint64_t* order
+
+
+def true_places(scores, classes, Py_ssize_t width):
+    """How many items go before the true class of each row. Of tied items the later goes first."""
+    cdef Job job = _job(PLACE, scores, width)
+    job.truth = column(classes, job.scores.size // width)
+    return _run(&job)
+
+
+def coverages(scores, relevant, Py_ssize_t width):
+    """How many items score at least as high as the lowest relevant one."""
+    cdef Job job = _job(COVERAGE, scores, width)
+    job.truth = column(relevant, job.scores.size)
+    if job.truth.kind != BOOL or job.truth.stride != 1:
+        raise ValueError("expected contiguous flags")
+    return _run(&job)
+
+
+def discounted_gains(scores, gains, discounts, bint share_ties):
+    """The sum of each gain times the discount of its place. Tied items share their discounts,
+    or else the later goes first."""
+    cdef Job job = _job(TIED_GAIN if share_ties else GAIN, scores, len(discounts))
+    cdef cnp.ndarray sums = _empty(job.width + 1)
+    cdef double* running = <double*>cnp.PyArray_DATA(sums)
+    cdef Py_ssize_t i
+    job.truth = column(gains, job.scores.size)
+    job.discounts, job.running = <double*>output(discounts, job.width, DOUBLE), running
+    running[0] = 0
+    for i in range(job.width):
+        running[i + 1] = running[i] + job.discounts[i]
+    return _run(&job)
+
+
+cdef cnp.ndarray _empty(cnp.npy_intp size):
+    return cnp.PyArray_EMPTY(1, &size, cnp.NPY_DOUBLE, False)
+
+
+cdef Job _job(Measure measure, scores, Py_ssize_t width) except *:
+    cdef Job job
+    job.measure, job.scores, job.width = measure, column(scores, -1), width
+    if width < 1 or job.scores.size % width:
+        raise ValueError(f"expected whole rows of {width} scores")
+    return job
+
+
+cdef object _run(Job* job):
+    cdef Coding coding = coding_of(&job.scores)
+    cdef Py_ssize_t width = job.width, n_rows = job.scores.size // width
+    cdef Py_ssize_t batch = max(BLOCK // width // LANES * LANES, 1), row = 0, n
+    cdef cnp.ndarray result = _empty(n_rows), scratch = _empty(3 * batch * width)
+    cdef double* out = <double*>cnp.PyArray_DATA(result)
+    cdef bint finite = True
+    job.keys = <uint64_t*>cnp.PyArray_DATA(scratch)
+    job.order = job.keys + batch * width
+    job.gains = <double*>(job.order + batch * width)
+    with nogil:
+        while row < n_rows:
+            n = min(batch, n_rows - row)
+            finite &= _read_batch(job, coding, row * width, n * width)
+            if use_avx2():
+                _measure_avx2(job, row, n, out + row)
+            else:
+                _measure(job, row, n, out + row)
+            row += n
+    return result if finite else None
+
+
+cdef bint _read_batch(Job* job, Coding coding, Py_ssize_t start, Py_ssize_t size) noexcept nogil:
+    cdef bint finite = True
+    cdef const double* gains
+    cdef Py_ssize_t at, n
+    for at from 0 <= at < size by BLOCK:
+        n = min(BLOCK, size - at)
+        finite &= read_keys(&job.scores, coding, start + at, n, job.keys + at)
+        if job.measure == GAIN or job.measure == TIED_GAIN:
+            gains = read_doubles(&job.truth, start + at, n, job.gains + at)
+            if gains != job.gains + at:
+                memcpy(job.gains + at, gains, n * sizeof(double))
+    return finite
+
+
+cdef inline void _measure(const Job* job, Py_ssize_t row, Py_ssize_t n, double* out) noexcept nogil:
+    cdef Py_ssize_t i, width = job.width
+    if job.measure == PLACE:
+        _place_classes(job, row, n, out)
+    elif job.measure == COVERAGE:
+        for i in range(n):
+            out[i] = _coverage(
+                job.keys + i * width, <const uint8_t*>job.truth.data + (row + i) * width, width
+            )
+    elif width <= SHORT:
+        for i from 0 <= i < n by LANES:
+            _gain_by_pairs(job, i, min(LANES, n - i), out + i)
+    else:
+        for i in range(n):
+            out[i] = _gain_by_sorting(job, job.keys + i * width, job.gains + i * width)
+
+
+cdef avx2 _measure_avx2(const Job* job, Py_ssize_t row, Py_ssize_t n, double* out) noexcept nogil:
+    _measure(job, row, n, out)
+
+
+cdef inline int64_t _signed(uint64_t key) noexcept nogil:
+    return <int64_t>key ^ INT64_MIN  # in the same order; vectors compare only signed integers
+
+
+cdef inline void _place_classes(
+    const Job* job, Py_ssize_t row, Py_ssize_t n, double* out
+) noexcept nogil:
+    cdef int32_t[BLOCK] buffer
+    cdef uint64_t bits = 0
+    cdef const int32_t* classes = read_codes(&job.truth, row, n, buffer, &bits)
+    cdef const uint64_t* keys
+    cdef int64_t own, key
+    cdef Py_ssize_t i, item, place, width = job.width
+    for i in range(n):
+        if bits > INT32_MAX or classes[i] >= width:
+            out[i] = NAN
+            continue
+        keys, place = job.keys + i * width, 0
+        own = _signed(keys[classes[i]])
+        for item in range(width):
+            key = _signed(keys[item])
+            place += (key < own) | (key == own) & (item > classes[i])
+        out[i] = place
+
+
+cdef inline Py_ssize_t _coverage(
+    const uint64_t* keys, const uint8_t* relevant, Py_ssize_t width
+) noexcept nogil:
+    cdef uint64_t last = 0, any_relevant = 0, mask
+    cdef Py_ssize_t item, count = 0
+    for item in range(width):
+        mask = -<uint64_t>(relevant[item] != 0)
+        last = max(last, keys[item] & mask)
+        any_relevant |= mask
+    for item in range(width):
+        count += keys[item] <= last
+    return count & any_relevant
+
+
+cdef inline double _shared_discount(
+    const Job* job, Py_ssize_t first, Py_ssize_t stop
+) noexcept nogil:
+    if stop - first == 1:
+        return job.discounts[first]
+    return (job.running[stop] - job.running[first]) / (stop - first)
+
+
+cdef inline void _gain_by_pairs(
+    const Job* job, Py_ssize_t row, Py_ssize_t n, double* out
+) noexcept nogil:
+    """Count the items that go before each one, in up to LANES rows at once."""
+    cdef int64_t[SHORT][LANES] keys
+    cdef int64_t[LANES] before, after
+    cdef Py_ssize_t item, lane, width = job.width
+    cdef const double* gains = job.gains + row * width
+    for lane in range(LANES):
+        for item in range(width):
+            keys[item][lane] = _signed(job.keys[(row + min(lane, n - 1)) * width + item])
+    for lane in range(n):
+        out[lane] = 0
+    for item in range(width):
+        if job.measure == GAIN:
+            _count_lower(&keys[0][0], item, keys[item], False, before)
+            _count_lower(&keys[item][0] + LANES, width - 1 - item, keys[item], True, after)
+            for lane in range(n):
+                out[lane] += gains[lane * width + item] * job.discounts[
+                    before[lane] + width - 1 - item - after[lane]
+                ]
+        else:
+            _count_lower(&keys[0][0], width, keys[item], False, before)
+            _count_lower(&keys[0][0], width, keys[item], True, after)
+            for lane in range(n):
+                out[lane] += gains[lane * width + item] * _shared_discount(
+                    job, before[lane], width - after[lane]
+                )
+
+
+cdef inline void _count_lower(
+    const int64_t* keys, Py_ssize_t n, const int64_t* own, bint reverse, int64_t* out
+) noexcept nogil:
+    cdef int64_t[LANES] counts
+    cdef Py_ssize_t item, lane
+    for lane in range(LANES):
+        counts[lane] = 0
+    for item in range(n):
+        for lane in range(LANES):
+            if reverse:
+                counts[lane] += keys[item * LANES + lane] > own[lane]
+            else:
+                counts[lane] += keys[item * LANES + lane] < own[lane]
+    for lane in range(LANES):
+        out[lane] = counts[lane]
+
+
+cdef inline double _gain_by_sorting(
+    const Job* job, const uint64_t* keys, const double* gains
+) noexcept nogil:
+    cdef const uint64_t* order = job.order
+    cdef double total = 0
+    cdef Py_ssize_t place, first = 0, stop, width = job.width
+    order_words(keys, width, job.order)
+    for stop in range(1, width + 1):
+        if stop < width and keys[order[stop]] == keys[order[first]]:
+            continue
+        for place in range(first, stop):
+            total += gains[order[place]] * (
+                job.discounts[first + stop - 1 - place] if job.measure == GAIN
+                else _shared_discount(job, first, stop)
+            )
+        first = stop
+    return total

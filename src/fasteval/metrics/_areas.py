@@ -1,0 +1,259 @@
+"""Areas under the ROC and the precision-recall curve, and their averages over classes."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._core import sweep, threads
+from .._core.arrays import Array, as_numbers, as_vector, check_lengths, require_finite
+from .._core.errors import warn, warn_undefined
+from .._core.groups import Groups
+from .._core.labels import Coded, translate
+from .._core.options import checked, label, none, one_of, real
+from .._core.sweep import Sweep
+from .._core.targets import Indicator
+from .._kernels.curves import trapezoids
+from ._means import usable_weights
+from ._ranked import (
+    class_columns,
+    positive_rows,
+    ranking_inputs,
+    require_shape,
+    swept,
+    swept_matrix,
+    total_weight,
+    weighted_mean,
+)
+
+_AVERAGE = one_of("micro", "macro", "weighted", "samples", None)
+_ONE_CLASS = "Only one class is present in y_true (zero weights aside), so its ROC AUC is NaN."
+
+
+@checked()
+def auc(x: ArrayLike, y: ArrayLike) -> float:
+    """The area under the points ``(x, y)`` by the trapezoid rule; ``x`` rises or falls throughout.
+
+    >>> auc([0, 0.5, 1], [0, 1, 1])
+    0.75
+    """
+    xs, ys = as_vector(as_numbers(x, "x"), "x"), as_vector(as_numbers(y, "y"), "y")
+    if len(xs) < 2 or len(xs) != len(ys):
+        check_lengths(x=xs, y=ys)
+        raise ValueError("At least 2 points are needed for an area, but x has one.")
+    if (
+        xs.dtype.kind in "iu"
+        and xs.itemsize == 8
+        and max(abs(int(xs[0])), abs(int(xs[-1]))) > 2**53
+    ):
+        xs = (xs - xs.min()).view(np.uint64)  # as floats, timestamps would lose their steps
+    if len(xs) <= threads.CHUNK_ROWS:
+        area, rises, falls = trapezoids(xs, ys)
+    else:
+        spans = [slice(rows.start, rows.stop + 1) for rows in threads.chunk_slices(len(xs))]
+        parts = threads.map_tasks(lambda rows: trapezoids(xs[rows], ys[rows]), spans)
+        areas, ups, downs = zip(*parts, strict=True)
+        area, rises, falls = sum(areas), any(ups), any(downs)
+    if rises and falls:
+        raise ValueError("x is neither increasing nor decreasing; sort the points first.")
+    return -area if falls else area
+
+
+def _roc_auc(rows: Sweep, max_fpr: float | None = None) -> Any:
+    if max_fpr is None or max_fpr == 1:
+        areas = rows.areas()
+        values = sweep.roc_auc(areas)
+    else:
+        areas = rows.areas(max_fpr)
+        values = sweep.partial_roc_auc(areas, float(max_fpr))
+    undefined = (areas.positives <= 0) | (areas.negatives <= 0)
+    return _replaced(values, undefined, np.nan, warn_undefined, _ONE_CLASS)
+
+
+def _average_precision(rows: Sweep) -> Any:
+    areas = rows.areas()
+    values = sweep.average_precision(areas)
+    values = max(values, 0.0) if type(values) is float else np.maximum(values, 0)
+    message = "No positive class found in y_true, so its average precision is 0."
+    return _replaced(values, areas.positives == 0, 0.0, warn, message)
+
+
+def _replaced(
+    values: Any, undefined: Any, fill: float, warn: Callable[[str], None], message: str
+) -> Any:
+    if undefined is False or not np.count_nonzero(undefined):
+        return values
+    warn(message)
+    return fill if undefined is True else np.where(undefined, fill, values)
+
+
+def _averaged(
+    score: Callable[[Sweep], Any],
+    positive: Array,
+    scores: Array,
+    weights: Array | None,
+    average: str | None,
+) -> Any:
+    """Score an indicator matrix: all cells at once, row by row, or column by column."""
+    require_shape(scores, positive.shape)
+    if average == "micro":
+        return score(swept_matrix(positive, scores, weights, None))
+    if average == "samples":
+        return weighted_mean(score(swept_matrix(positive, scores, None, 0)), weights)
+    columns = swept_matrix(positive, scores, weights, 1)
+    if average == "weighted":
+        support = columns.totals()[:, 0]
+        return weighted_mean(score(columns), support) if support.sum() else 0.0
+    return score(columns) if average is None else weighted_mean(score(columns), None)
+
+
+def _one_hot(columns: Array, n_columns: int) -> Array:
+    matrix = np.zeros((len(columns), n_columns), bool)
+    matrix.ravel()[np.arange(0, matrix.size, n_columns) + columns] = True
+    return matrix
+
+
+@checked(average=_AVERAGE, pos_label=label)
+def average_precision_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    average: str | None = "macro",
+    pos_label: Any = 1,
+    sample_weight: ArrayLike | None = None,
+) -> Any:
+    """The mean, over the positives, of the precision at each one's score.
+
+    From 0 to 1, where chance scores the share of positives; 0, with a warning, if there are none.
+
+    Parameters
+    ----------
+    y_true : binary labels, class labels (each is scored against the rest) or an indicator matrix.
+    y_score : a score a row for binary labels; otherwise a column for each sorted class or label.
+    average : as in ``roc_auc_score``.
+    pos_label : the positive one of binary labels.
+
+    >>> average_precision_score([0, 1, 0, 1], [0.1, 0.4, 0.5, 0.3])
+    0.5833333333333333
+    """
+    truth, scores, weights = ranking_inputs(y_true, y_score, sample_weight)
+    if weights is not None and abs(float(weights[0])) < 1e-290:  # times a precision, they underflow
+        weights = usable_weights(total_weight(weights) or 1, weights)
+    if isinstance(truth, Coded) and len(truth.classes) <= 2:
+        if len(truth.classes) == 2 and pos_label not in (classes := truth.classes.tolist()):
+            raise ValueError(f"pos_label={pos_label!r} is not a valid label: y_true has {classes}.")
+        return _average_precision(swept(positive_rows(truth, pos_label), scores, weights))
+    if pos_label != 1:
+        raise ValueError("pos_label applies only to binary y_true; leave it at 1.")
+    if isinstance(truth, Indicator):
+        return _averaged(_average_precision, truth.dense(), scores, weights, average)
+    require_shape(scores, (len(truth), len(truth.classes)))
+    positive = _one_hot(truth.codes, len(truth.classes))
+    return _averaged(_average_precision, positive, scores, weights, average)
+
+
+@checked(
+    average=_AVERAGE, max_fpr=real(0, 1, "right") | none, multi_class=one_of("raise", "ovr", "ovo")
+)
+def roc_auc_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    average: str | None = "macro",
+    sample_weight: ArrayLike | None = None,
+    max_fpr: float | None = None,
+    multi_class: str = "raise",
+    labels: ArrayLike | None = None,
+) -> Any:
+    """The area under the ROC curve: how often a positive outscores a negative, ties counting half.
+
+    From 0 to 1, where chance scores 0.5; NaN, with a warning, if either class is absent.
+
+    Parameters
+    ----------
+    y_true : binary labels (the greater is positive), class labels or an indicator matrix.
+    y_score : a score a row for binary labels; a column of probabilities for each sorted class;
+        or a column of scores for each label.
+    average : None for a value a column; "macro" for their mean; "weighted" to weigh them by their
+        positives; "micro" to rank all cells together; "samples" for the mean over the rows.
+    max_fpr : count only the area up to this false positive rate, rescaled so that chance still
+        scores 0.5 (McClish's correction). Not for multiclass targets.
+    multi_class : "ovr" scores each class against the rest, "ovo" each pair of classes.
+    labels : the sorted classes of the columns, if ``y_true`` lacks some.
+
+    >>> roc_auc_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    0.75
+    """
+    truth, scores, weights = ranking_inputs(y_true, y_score, sample_weight)
+    if isinstance(truth, Indicator):
+        score = partial(_roc_auc, max_fpr=max_fpr)
+        return _averaged(score, truth.dense(), scores, weights, average)
+    if len(truth.classes) <= 2 and (scores.ndim != 2 or scores.shape[1] <= 2):
+        if len(truth.classes) == 1 and scores.ndim == 2:  # with one class, either column will do
+            scores = scores[:, -1:]
+        return _roc_auc(swept(truth.codes, scores, weights), max_fpr)
+    _check_multiclass_options(multi_class, average, max_fpr, weights)
+    columns, n_columns = class_columns(truth, labels)
+    require_shape(scores, (len(truth), n_columns))
+    _require_probabilities(scores)
+    if multi_class == "ovo":
+        return _one_vs_one(truth.codes, columns, scores, average == "weighted")
+    positive = _one_hot(translate(truth.codes, columns), n_columns)
+    return _averaged(_roc_auc, positive, scores, weights, average)
+
+
+def _check_multiclass_options(
+    multi_class: str, average: str | None, max_fpr: float | None, weights: Array | None
+) -> None:
+    if max_fpr not in (None, 1):
+        raise ValueError(f"max_fpr={max_fpr} does not apply to a multiclass target.")
+    if multi_class == "raise":
+        raise ValueError("multi_class must be in ('ovo', 'ovr') for a multiclass target.")
+    if average == "samples" or (average, multi_class) == ("micro", "ovo"):
+        raise ValueError(f"average={average!r} does not apply with multi_class={multi_class!r}.")
+    if multi_class == "ovo" and average is None:
+        raise NotImplementedError("average=None is not implemented for multi_class='ovo'.")
+    if multi_class == "ovo" and weights is not None:
+        raise ValueError("sample_weight is not supported with multi_class='ovo'.")
+
+
+def _require_probabilities(scores: Array) -> None:
+    def sum_to_one(rows: Array) -> bool:
+        # einsum is far quicker on short rows, but would add small types in their own width.
+        sums = np.einsum("ij->i", rows) if rows.dtype == float else rows.sum(axis=1)
+        return all(
+            abs(1 - s) <= 1e-8 + 1e-5 * min(s, 2) for s in map(float, (sums.min(), sums.max()))
+        )
+
+    if not all(threads.map_chunks(sum_to_one, scores)):
+        require_finite(scores, "y_score")
+        raise ValueError("For a multiclass target, each row of y_score must sum to 1.")
+
+
+def _one_vs_one(codes: Array, columns: Array, scores: Array, weighted: bool) -> float:
+    """The mean, over ordered pairs of classes, of the AUC that the first one's scores give."""
+    n_classes, n_rows = len(columns), len(codes)
+    if n_classes == 1:
+        warn_undefined(_ONE_CLASS)
+        return np.nan
+    codes = codes.astype(np.int32, copy=False)
+    rivals = np.arange(n_classes, dtype=np.int32)
+
+    def against_each(own: int) -> tuple[float, float]:
+        # Each class is a group of negatives, with its own copy of the positives.
+        column = np.ascontiguousarray(scores[:, columns[own]])
+        positives = column.compress(codes == own)
+        groups = Groups(np.concatenate([codes, rivals.repeat(len(positives))]), n_classes)
+        positive = np.zeros(len(groups), bool)
+        positive[n_rows:] = True
+        rows = np.concatenate([column, positives[None].repeat(n_classes, axis=0).ravel()])
+        areas = Sweep(positive, rows, groups=groups).areas()
+        shares = areas.positives + areas.negatives if weighted else np.ones(n_classes)
+        shares[own] = 0
+        return (shares * sweep.roc_auc(areas)).sum(), shares.sum()
+
+    run: Any = threads.map_tasks if 8 * n_rows > threads.CHUNK_ROWS else map
+    totals, shares = zip(*run(against_each, range(n_classes)), strict=True)
+    return sum(totals) / sum(shares)

@@ -1,0 +1,89 @@
+"""Any metric of predicted labels, at each threshold of the scores."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._core.arrays import Array, as_array, as_vector, require_finite
+from .._core.counts import ClassCounts
+from .._core.options import checked, function, instance_of, none
+from .._kernels.curves import accumulate
+from .._kernels.piles import count_ones
+from ._agreement import cohen_kappa_score
+from ._confusion import confusion_matrix
+from ._counted import FROM_COUNTS
+from ._ranked import scores_and_weights, swept
+
+_TRUE, _PREDICTED = np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1])  # for tn, fp, fn and tp
+
+
+@checked(metric_func=function, metric_params=instance_of(dict) | none)
+def metric_at_thresholds(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    metric_func: Callable[..., Any],
+    *,
+    sample_weight: ArrayLike | None = None,
+    metric_params: dict[str, Any] | None = None,
+) -> tuple[Array, Array]:
+    """``(values, thresholds)``: a metric at each distinct score, from the highest down.
+
+    ``metric_func(y_true, y_pred, **metric_params)`` scores the prediction of 1 where a score is at
+    or above the threshold, and of 0 elsewhere. On labels of 0 and 1, this package's classification
+    metrics take one sweep in all. Any other function reads every row at every threshold.
+
+    >>> from fasteval.metrics import recall_score
+    >>> metric_at_thresholds([0, 1, 1], [0.1, 0.4, 0.8], recall_score)
+    (array([0.5, 1. , 1. ]), array([0.8, 0.4, 0.1]))
+    """
+    truth = as_vector(as_array(y_true, "y_true"), "y_true")
+    scores, weights = scores_and_weights(truth, y_score, sample_weight)
+    metric: Any = metric_func
+    options = metric_params or {}
+    if type(metric) is partial and not metric.args:
+        metric, options = metric.func, metric.keywords | options
+    ones = count_ones(truth) if truth.dtype.kind in "iubf" else -1
+    counted = any(metric is ours for ours in (*FROM_COUNTS, confusion_matrix, cohen_kappa_score))
+    if ones >= 0 and counted and "sample_weight" not in options:
+        thresholds, tps, fps, _ = swept(truth, scores, weights).tally()
+        fns, tns = accumulate(tps, fps)
+        cells = np.array([tns, fps, fns, tps], np.int64 if weights is None else float)
+        return _from_outcomes(metric, cells, options), thresholds
+
+    require_finite(truth, "y_true")
+    thresholds = swept(np.zeros(len(truth), bool), scores, weights).tally().scores
+    scores = as_vector(scores, "y_score")
+    if weights is not None:
+        kept = weights != 0
+        truth, scores = truth[kept], scores[kept]
+        options = options | {"sample_weight": weights[kept].astype(float)}
+    values = [metric(truth, (scores >= cut).astype(np.int32), **options) for cut in thresholds]
+    return np.asarray(values), thresholds
+
+
+def _from_outcomes(metric: Any, cells: Array, options: dict[str, Any]) -> Array:
+    """``cells`` has rows of tn, fp, fn and tp, and a column for each threshold."""
+    metric.check_options(options)
+    if metric not in FROM_COUNTS:  # four weighted rows stand for all
+        return np.asarray(
+            [
+                metric(_TRUE[at != 0], _PREDICTED[at != 0], sample_weight=at[at != 0], **options)
+                for at in cells.T
+            ]
+        )
+
+    def score(classes: Array, counts: Array) -> Array:
+        values = FROM_COUNTS[metric](ClassCounts(classes, counts), **options)
+        if not isinstance(values, tuple):
+            return values
+        return np.stack([np.full(counts.shape[1], None) if v is None else v for v in values], 1)
+
+    by_class = np.stack([cells[::-1], cells], axis=1).transpose(0, 2, 1)
+    if cells[1, -1]:
+        return score(np.array([0, 1]), by_class)
+    # Without negatives, class 0 is on neither side at the last threshold.
+    parts = [score(np.array([0, 1]), by_class[:, :-1])] if cells.shape[1] > 1 else []
+    return np.concatenate([*parts, score(np.array([1]), by_class[:, -1:, 1:])])

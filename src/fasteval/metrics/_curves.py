@@ -1,0 +1,193 @@
+"""Curves traced by lowering a threshold through the scores. A score at it counts as positive."""
+
+from functools import wraps
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._core.arrays import Array
+from .._core.errors import warn, warn_undefined
+from .._core.labels import Coded
+from .._core.options import Function, boolean, checked, label, none
+from .._core.sweep import Sweep
+from .._kernels.curves import accumulate, thin
+from ._ranked import positive_rows, ranking_inputs, swept
+
+_RULES = {"pos_label": label | none, "drop_intermediate": boolean}
+_ORIGIN, _INFINITY = np.zeros(1), np.full(1, np.inf)
+
+
+def _binary_sweep(
+    y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any
+) -> tuple[Sweep, int]:
+    """The sweep, and the number of true classes."""
+    truth, scores, weights = ranking_inputs(y_true, y_score, sample_weight)
+    if not isinstance(truth, Coded):
+        raise ValueError("y_true is a multilabel indicator matrix; trace one column at a time.")
+    n_classes = len(truth.classes)
+    if n_classes > 2 and pos_label is None:
+        raise ValueError(
+            f"y_true has {n_classes} classes, so pos_label must name the positive one."
+        )
+    return swept(positive_rows(truth, pos_label), scores, weights), n_classes
+
+
+def _thinned(thresholds: Array, tps: Array, fps: Array, keep_bends: bool) -> tuple[Array, ...]:
+    kept = thin(tps, fps, keep_bends)
+    return thresholds.take(kept), tps[: len(kept)], fps[: len(kept)]
+
+
+def _from_infinity(thresholds: Array) -> Array:
+    return np.concatenate((_INFINITY, thresholds), dtype=float)
+
+
+def _rates_from_zero(counts: Array, kind: str, rate: str) -> Array:
+    rates = np.empty(len(counts) + 1)
+    if counts[-1] > 0:
+        rates[0] = 0
+        np.divide(counts, counts[-1], rates[1:])
+    else:
+        warn_undefined(f"No {kind} samples in y_true, so the {rate} rate is NaN.")
+        rates.fill(np.nan)
+    return rates
+
+
+def _with_positional_options(metric: Function) -> Function:
+    """scikit-learn takes these two options by position until 1.11."""
+
+    @wraps(metric)
+    def call(*args: Any, **options: Any) -> Any:
+        if not 2 < len(args) <= 4:
+            return metric(*args, **options)
+        named = dict(zip(("pos_label", "sample_weight"), args[2:], strict=False))
+        warn(
+            f"Pass {' and '.join(named)} by keyword, as scikit-learn 1.11 requires.", FutureWarning
+        )
+        return metric(*args[:2], **named, **options)
+
+    return cast(Function, call)
+
+
+@_with_positional_options
+@checked(**_RULES)
+def confusion_matrix_at_thresholds(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+) -> tuple[Array, Array, Array, Array, Array]:
+    """``(tns, fps, fns, tps, thresholds)`` at each distinct score, from the highest down.
+
+    ``pos_label`` is needed unless the labels are 0 and 1, or -1 and 1.
+
+    >>> tns, fps, fns, tps, thresholds = confusion_matrix_at_thresholds([0, 1, 1], [0.4, 0.4, 0.8])
+    >>> fps, tps, thresholds
+    (array([0., 1.]), array([1., 2.]), array([0.8, 0.4]))
+    """
+    thresholds, tps, fps, _ = _binary_sweep(y_true, y_score, pos_label, sample_weight)[0].tally()
+    fns, tns = accumulate(tps, fps)
+    return tns, fps, fns, tps, thresholds
+
+
+@checked(**_RULES)
+def roc_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+    drop_intermediate: bool = True,
+) -> tuple[Array, Array, Array]:
+    """``(false positive rates, true positive rates, thresholds)``, from infinity down.
+
+    A rate is NaN, with a warning, if its class is absent.
+
+    Parameters
+    ----------
+    pos_label : the positive class; needed unless the labels are 0 and 1, or -1 and 1.
+    drop_intermediate : leave out points midway between their neighbours, which a plot hides.
+
+    >>> roc_curve([0, 1, 1], [0.4, 0.4, 0.8])
+    (array([0., 0., 1.]), array([0. , 0.5, 1. ]), array([inf, 0.8, 0.4]))
+    """
+    thresholds, tps, fps, _ = _binary_sweep(y_true, y_score, pos_label, sample_weight)[0].curve()
+    if drop_intermediate:
+        thresholds, tps, fps = _thinned(thresholds, tps, fps, keep_bends=True)
+    return (
+        _rates_from_zero(fps, "negative", "false positive"),
+        _rates_from_zero(tps, "positive", "true positive"),
+        _from_infinity(thresholds),
+    )
+
+
+@checked(**_RULES)
+def precision_recall_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+    drop_intermediate: bool = False,
+) -> tuple[Array, Array, Array]:
+    """``(precisions, recalls, thresholds)``, from the lowest score up.
+
+    A last point, of precision 1 and recall 0, has no threshold. Without positives the other
+    recalls are 1, with a warning.
+
+    Parameters
+    ----------
+    pos_label : the positive class; needed unless the labels are 0 and 1, or -1 and 1.
+    drop_intermediate : leave out points whose two neighbours have the same recall.
+
+    >>> precision_recall_curve([1, 0], [0.4, 0.8])
+    (array([0.5, 0. , 1. ]), array([1., 0., 0.]), array([0.4, 0.8]))
+    """
+    thresholds, tps, fps, _ = _binary_sweep(y_true, y_score, pos_label, sample_weight)[0].curve()
+    if drop_intermediate:
+        thresholds, tps, fps = _thinned(thresholds, tps, fps, keep_bends=False)
+    precision, recall = np.empty(len(tps) + 1), np.empty(len(tps) + 1)
+    precision[-1], recall[-1] = 1, 0
+    predicted = np.add(tps, fps, fps)
+    if sample_weight is not None:
+        predicted[predicted == 0] = np.inf  # negative weights can cancel; the precision is then 0
+    np.divide(tps[::-1], predicted[::-1], precision[:-1])
+    if tps[-1]:
+        np.divide(tps[::-1], tps[-1], recall[:-1])
+    else:
+        warn("No positive class found in y_true, so the recall is 1 at every threshold.")
+        recall[:-1] = 1
+    return precision, recall, thresholds[::-1]
+
+
+@checked(**_RULES)
+def det_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+    drop_intermediate: bool = False,
+) -> tuple[Array, Array, Array]:
+    """``(false positive rates, false negative rates, thresholds)``: the detection error tradeoff.
+
+    The thresholds rise from the last that misses no positive to the first that admits no negative.
+    ``y_true`` must have two classes. The options are those of ``precision_recall_curve``.
+
+    >>> det_curve([0, 1, 0, 1], [0.1, 0.3, 0.4, 0.8])
+    (array([0.5, 0.5, 0. ]), array([0. , 0.5, 0.5]), array([0.3, 0.4, 0.8]))
+    """
+    sweep, n_classes = _binary_sweep(y_true, y_score, pos_label, sample_weight)
+    if n_classes != 2:
+        raise ValueError(f"A DET curve needs two classes in y_true, got {n_classes}.")
+    thresholds, tps, fps, _ = sweep.curve()
+    thresholds = _from_infinity(thresholds)
+    tps, fps = np.concatenate((_ORIGIN, tps)), np.concatenate((_ORIGIN, fps))
+    if drop_intermediate:
+        thresholds, tps, fps = _thinned(thresholds, tps, fps, keep_bends=False)
+    positives, negatives = tps[-1], fps[-1]
+    span = slice(max(fps.searchsorted(0.0, "right") - 1, 0), tps.searchsorted(positives) + 1)
+    fpr, fnr = fps[span], np.subtract(positives, tps[span], tps[span])
+    fpr /= negatives
+    fnr /= positives
+    return fpr[::-1], fnr[::-1], thresholds[span][::-1]

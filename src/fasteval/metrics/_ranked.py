@@ -1,0 +1,140 @@
+"""The inputs that the ranking metrics share: true classes, scores and weights."""
+
+from typing import Any
+
+import numpy as np
+
+from .._core import threads
+from .._core.arrays import (
+    Array,
+    as_numbers,
+    as_vector,
+    as_weights,
+    check_lengths,
+    check_weight_total,
+)
+from .._core.classes import label_positions
+from .._core.groups import Groups
+from .._core.labels import Coded
+from .._core.sweep import Sweep
+from .._core.targets import Indicator, as_classes, as_target, encode_classes
+from .._kernels.piles import count_ones
+from ._means import usable_weights
+
+_ZERO, _ONE, _BOTH = np.array([0]), np.array([1]), np.array([0, 1])
+
+
+def true_classes(y_true: Any) -> Coded | Indicator:
+    """Labels of 0 and 1 serve as their own codes, in whatever dtype they have."""
+    target = as_target(y_true, "y_true")
+    if isinstance(target, Indicator):
+        return target
+    if isinstance(target, np.ndarray) and target.dtype.kind in "iubf":
+        counts = threads.map_chunks(count_ones, target)
+        if min(counts) >= 0:
+            ones = sum(counts)
+            if ones == len(target):
+                return Coded(np.zeros(ones, np.uint8), _ONE)
+            return Coded(target, _BOTH if ones else _ZERO)
+    return encode_classes(target, "y_true")
+
+
+def ranking_inputs(
+    y_true: Any, y_score: Any, sample_weight: Any
+) -> tuple[Coded | Indicator, Array, Array | None]:
+    truth = true_classes(y_true)
+    return truth, *scores_and_weights(truth, y_score, sample_weight)
+
+
+def scores_and_weights(truth: Any, y_score: Any, sample_weight: Any) -> tuple[Array, Array | None]:
+    scores, n_rows = as_numbers(y_score, "y_score"), len(truth)
+    if not n_rows or n_rows != len(scores):
+        check_lengths(y_true=truth, y_score=scores)
+    if sample_weight is None:
+        return scores, None
+    weights = as_vector(as_numbers(sample_weight, "sample_weight"), "sample_weight")
+    return scores, as_weights(weights, n_rows)
+
+
+def positive_rows(truth: Coded, pos_label: Any) -> Array:
+    classes = truth.classes.tolist()
+    if pos_label is None:
+        if classes not in ([0, 1], [-1, 1], [0], [-1], [1]):
+            raise ValueError(f"y_true holds {classes}, so pos_label must say which is positive.")
+        pos_label = 1
+    code = classes.index(pos_label) if pos_label in classes else -1
+    return truth.codes if code == 1 and len(classes) == 2 else truth.codes == code
+
+
+def swept(
+    positive: Array, scores: Array, weights: Array | None, groups: Groups | None = None
+) -> Sweep:
+    """A sweep that has at least one row of some weight."""
+    sweep = Sweep(positive, as_vector(scores, "y_score"), weights, groups)
+    if weights is not None and not weights[0] and not weights.any():
+        raise ValueError("sample_weight must contain at least one non-zero number.")
+    return sweep
+
+
+def require_shape(scores: Array, shape: tuple[int, ...]) -> None:
+    if scores.shape != shape:
+        raise ValueError(
+            f"y_score must have shape {shape}, a row for each sample and a column for each class "
+            f"or label of y_true, got {scores.shape}."
+        )
+
+
+def class_columns(truth: Coded, labels: Any) -> tuple[Array, int]:
+    """The column of the scores that each true class has, and how many columns there must be."""
+    if labels is None:
+        return np.arange(len(truth.classes)), len(truth.classes)
+    listed = as_classes(labels)
+    if (listed[1:] <= listed[:-1]).any():
+        raise ValueError("labels must be unique and sorted, like the columns of y_score.")
+    columns = label_positions(listed, truth.classes)
+    if columns.min() < 0:
+        raise ValueError(f"y_true holds classes that labels lacks: {truth.classes[columns < 0]}.")
+    return columns, len(listed)
+
+
+def swept_matrix(
+    positive: Array, scores: Array, weights: Array | None, by_axis: int | None
+) -> Sweep:
+    """One sweep of all cells, with a group for each row (axis 0) or column (axis 1), or none."""
+    if scores.flags.f_contiguous:  # read it in place
+        positive, scores, row_axis = positive.T, scores.T, 1
+    else:
+        row_axis = 0
+
+    def spread(values: Array, along_rows: bool) -> Array:
+        if along_rows == (row_axis == 0):
+            return values.repeat(scores.shape[1])
+        return values[None].repeat(len(scores), axis=0).ravel()
+
+    groups = None
+    if by_axis is not None:
+        count = scores.shape[by_axis ^ row_axis]
+        groups = Groups(
+            spread(np.arange(count, dtype=np.min_scalar_type(count)), not by_axis), count
+        )
+    weights = None if weights is None else spread(weights, True)
+    return swept(positive.ravel(), scores.ravel(), weights, groups)
+
+
+def total_weight(weights: Array) -> float:
+    with np.errstate(all="ignore"):
+        total = float(weights.sum(dtype=float))
+    check_weight_total(total, weights)
+    return total
+
+
+def weighted_mean(values: Array, weights: Array | None) -> float:
+    """A value of weight zero is left out, even if it is NaN."""
+    if weights is None:
+        return float(values.sum()) / len(values)
+    total = total_weight(weights)
+    if (usable := usable_weights(total, weights)) is not weights:
+        return weighted_mean(values, usable)
+    products = np.multiply(values, weights, dtype=float)
+    weighted = float(products.sum())
+    return (float(products[weights != 0].sum()) if weighted != weighted else weighted) / total
