@@ -254,6 +254,11 @@ def test_a_lone_class_scores_one_or_zero(name, n_classes):
     assert getattr(metrics, name)([1] * 100, certain * 0 + 1 / n_classes, **options) == 0
 
 
+@pytest.mark.parametrize("name", ["d2_log_loss_score", "d2_brier_score"])
+def test_predicting_the_frequencies_scores_exactly_zero(name):
+    assert getattr(metrics, name)([0, 1, 1, 0, 1], [0.6] * 5, sample_weight=[3] * 5) == 0
+
+
 def test_the_baseline_survives_a_class_with_nearly_all_weight():
     options = {"sample_weight": [1e17, 1]}
     assert metrics.d2_brier_score([0, 1], [0.0, 0.5], **options) == close(0.75)

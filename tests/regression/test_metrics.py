@@ -268,6 +268,25 @@ def test_variances_survive_an_offset_and_a_light_outlier_in_front(name, mode):
     assert getattr(metrics, name)(y, y + noise, sample_weight=sample_weight) == close(want, 1e-11)
 
 
+@pytest.mark.parametrize("power", POWERS)
+@pytest.mark.parametrize("offset", [2.0**45, 2**60])
+def test_d2_tweedie_survives_an_offset(power, offset):
+    y, predicted = np.array([1, 9, 4]) + offset, np.array([2, 7, 4]) + offset
+    want = reference.metric("d2_tweedie_score", y, predicted, power=power)
+    assert metrics.d2_tweedie_score(y, predicted, power=power) == close(want)
+
+
+def test_d2_tweedie_keeps_its_baseline_in_the_domain():
+    # The best constant is just above 0, with deviances 0 and 8/3; ours are 17/3 and 0.
+    assert metrics.d2_tweedie_score([-5, 2], [1, 2], power=-1) == close(1 - 17 / 8)
+
+
+@pytest.mark.parametrize("name", ["r2_score", "d2_tweedie_score"])
+def test_predicting_the_mean_scores_exactly_zero(name):
+    y = np.array([0.1, 0.7, 0.2, 1.3, 0.6])
+    assert getattr(metrics, name)(y, np.full(5, y.mean())) == 0
+
+
 @pytest.mark.parametrize("power", [*POWERS, -8, 11])
 @settings(max_examples=100)
 @given(

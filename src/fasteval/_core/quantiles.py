@@ -11,7 +11,7 @@ from .._kernels.residuals import absolute_errors
 from . import threads
 from .arrays import Array, require_finite
 from .groups import Groups
-from .sums import Term, Value, ratio, sum_errors
+from .sums import Term, Value, share_explained, sum_errors
 
 # For some of the rows, a new float64 matrix with a line of values for each output.
 Lines = Callable[[slice], Array]
@@ -142,4 +142,4 @@ def d2_absolute_error(
     y_true: Array, y_pred: Array, weights: Array | None = None, groups: Groups | None = None
 ) -> Value:
     """The D2 score of absolute errors for each group and output; NaN for a constant target."""
-    return 1 - ratio(*pinball_losses(y_true, y_pred, 0.5, weights, groups))
+    return share_explained(*pinball_losses(y_true, y_pred, 0.5, weights, groups))

@@ -64,6 +64,13 @@ def ratio(top: Value, bottom: Value) -> Value:
     return top / bottom
 
 
+def share_explained(loss: Value, baseline: Value) -> Value:
+    """``1 - loss / baseline``, and NaN where the baseline is zero."""
+    share = 1 - ratio(loss, baseline)
+    # The two are added up in different orders, yet the baseline's own predictions must score 0.
+    return share * (abs(share) > 1e-15) + 0.0
+
+
 @dataclass(slots=True, eq=False)
 class Sums:
     """Totals of terms. The last axis of ``table`` holds the rows, their weight, then each term.
@@ -98,10 +105,12 @@ class Sums:
     def mean(self, term: Term) -> Value:
         return ratio(self._field(_FIRST_TERM + self.terms.index(term)), self._field(1))
 
-    def centre(self, moments: Terms) -> Value:
-        """The mean of the target or of the error."""
+    def centre(self, moments: Terms) -> tuple[Value, Value]:
+        """The mean of the target or of the error, and what rounding has taken from it."""
         assert self.origins is not None
-        return self.origins[..., _MOMENTS.index(moments)] + self.mean(moments[0])
+        origin, offset = self.origins[..., _MOMENTS.index(moments)], self.mean(moments[0])
+        mean = origin + offset
+        return mean, (origin - mean) + offset
 
     def spread(self, moments: Terms) -> Value:
         """The weighted sum of squares about the mean: exactly zero for a constant."""

@@ -31,7 +31,6 @@ cdef dict _KINDS = {
 }
 
 
-
 cdef Matrix matrix(object array, Py_ssize_t rows, Py_ssize_t width) except *:
     """The check of ``column``, for a vector or a matrix. Either size may be -1, for any."""
     cdef Matrix result

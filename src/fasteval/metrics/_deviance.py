@@ -1,5 +1,7 @@
 """Deviances of the Tweedie family, which holds the normal, Poisson and gamma distributions."""
 
+import sys
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -33,6 +35,17 @@ def _check_domain(inputs: Inputs, power: float) -> None:
     else:
         return
     raise ValueError(f"Mean Tweedie deviance error with power={power} needs {need}, got {found}.")
+
+
+def _deviance_of_the_mean(inputs: Inputs, term: Term, sums: Sums) -> float:
+    y, _, weights = inputs
+    mean, rest = sums.centre(TARGET_MOMENTS)
+    if mean <= 0:  # possible for a negative power, whose predictions must still be positive
+        mean, rest = sys.float_info.min, 0.0
+    constant = np.ndarray(y.shape, float, np.float64(mean), strides=(0,))
+    deviance = sums_to_average(sum_errors, (y, constant, weights), (term,)).mean(term)
+    # Take off what rounding the mean has added, which matters if the targets barely differ.
+    return float(deviance - (rest / mean) ** 2 * mean ** (2 - term.parameter))
 
 
 def _mean_deviance(inputs: Inputs, power: float) -> float:
@@ -116,15 +129,12 @@ def d2_tweedie_score(
     >>> round(d2_tweedie_score([0, 2, 7], [1, 2, 6], power=1), 3)
     0.789
     """
-    y, _, weights = inputs = single_output_inputs(y_true, y_pred, sample_weight)
+    inputs = single_output_inputs(y_true, y_pred, sample_weight)
     term = _term(power)
-    sums = _deviance_sums(inputs, term if len(y) > 1 else SQUARED, TARGET_MOMENTS)
-    if len(y) == 1:
+    sums = _deviance_sums(inputs, term if len(inputs[0]) > 1 else SQUARED, TARGET_MOMENTS)
+    if sums.rows == 1:
         return undefined_for_one_row("D^2")
     spread = sums.spread(TARGET_MOMENTS)
     if not (power and spread):
         return skill(sums.total(term), spread)
-    mean = np.ndarray(y.shape, float, sums.centre(TARGET_MOMENTS), strides=(0,))
-    return skill(
-        sums.mean(term), sums_to_average(sum_errors, (y, mean, weights), (term,)).mean(term)
-    )
+    return skill(sums.mean(term), _deviance_of_the_mean(inputs, term, sums))

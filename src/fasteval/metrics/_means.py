@@ -16,7 +16,7 @@ from .._core.arrays import (
 )
 from .._core.errors import warn_undefined
 from .._core.options import Rule, one_of
-from .._core.sums import Sums, Terms, Value, ratio
+from .._core.sums import Sums, Terms, Value, share_explained
 
 Inputs = tuple[Array, Array, Array | None]
 
@@ -109,12 +109,11 @@ def _result_dtype(inputs: Inputs) -> type:
 
 def skill(loss: Value, baseline: Value, force_finite: bool = True) -> Value:
     """``1 - loss / baseline``. Against a flawless baseline, a finite score is 1 or 0."""
+    scores = share_explained(loss, baseline)
     if baseline if type(baseline) is float else np.count_nonzero(baseline) == baseline.size:
-        return 1 - loss / baseline
+        return scores
     flawless, flawed = (1.0, 0.0) if force_finite else (math.nan, -math.inf)
-    scores = np.where(
-        baseline == 0, np.where(loss == 0, flawless, flawed), 1 - ratio(loss, baseline)
-    )
+    scores = np.where(baseline == 0, np.where(loss == 0, flawless, flawed), scores)
     return scores if scores.ndim else float(scores)
 
 

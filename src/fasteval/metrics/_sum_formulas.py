@@ -24,6 +24,7 @@ from .._core.sums import (
     Terms,
     Value,
     ratio,
+    share_explained,
 )
 
 
@@ -41,7 +42,7 @@ class Skill(NamedTuple):
     losses: Callable[[Sums], tuple[Value, Value]]
 
     def of(self, sums: Sums) -> Value:
-        return 1 - ratio(*self.losses(sums))
+        return share_explained(*self.losses(sums))
 
 
 def mean_of(term: Term) -> Formula:
