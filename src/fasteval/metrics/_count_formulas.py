@@ -44,8 +44,8 @@ def fbeta(o: Outcomes, beta: float = 1) -> Fraction:
     square = beta * beta
     if square == math.inf:
         return recall(o)
-    found = (1 + square) * o.tp
-    return found, found + (o.fn if square == 1 else square * o.fn) + o.fp
+    hits = (1 + square) * o.tp
+    return hits, hits + (o.fn if square == 1 else square * o.fn) + o.fp
 
 
 def pooled(o: Outcomes) -> Outcomes:
@@ -85,13 +85,9 @@ def hits_and_misses(o: Outcomes) -> Fraction:
     return _sum(o.tp, -1), _sum(o.fn, -1)
 
 
-def hits(o: Outcomes) -> Fraction:
-    right, wrong = hits_and_misses(o)
-    return right, right + wrong
-
-
 def accuracy(o: Outcomes) -> Any:
-    return divide(*hits(o))
+    hits, misses = hits_and_misses(o)
+    return divide(hits, hits + misses)
 
 
 def balanced_accuracy(o: Outcomes) -> Any:

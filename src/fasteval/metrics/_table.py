@@ -45,7 +45,6 @@ class Metric:
     formula: Any = None  # keeps any leading axes, and is NaN where undefined
     terms: Terms = ()
     is_binary: bool = False  # whether it needs a positive class, which comes last
-    rate: counts.Rate | None = None  # successes and trials, if it is a plain proportion
     bounds: tuple[float, float] = (0, 1)
     undefined: str = "undefined for these rows"  # why the formula may be NaN
 
@@ -77,19 +76,13 @@ _counted = partial(Metric, summary=Summary.COUNTS)
 _ranked = partial(Metric, summary=Summary.RANKS, undefined=_ONE_CLASS)
 
 
-def _rates(
-    name: str, function: Any, rate: counts.Rate, undefined: str, is_proportion: bool = True
-) -> Iterator[Metric]:
-    def of_positive(outcomes: Any) -> counts.Fraction:
-        return rate(counts.last_class(outcomes))
-
+def _rates(name: str, function: Any, rate: counts.Rate, undefined: str) -> Iterator[Metric]:
     yield _counted(
         name,
         function,
         options={"average": "binary"},
-        formula=lambda outcomes: counts.divide(*of_positive(outcomes)),
+        formula=lambda outcomes: counts.divide(*rate(counts.last_class(outcomes))),
         is_binary=True,
-        rate=of_positive if is_proportion else None,
         undefined=undefined,
     )
     yield Metric(f"{name}_samples", function, options={"pos_label": None, "average": "samples"})
@@ -143,7 +136,7 @@ _log_error = partial(_error, undefined="a value is -1 or less")
 METRICS = {
     metric.name: metric
     for metric in (
-        _counted("accuracy", m.accuracy_score, formula=counts.accuracy, rate=counts.hits),
+        _counted("accuracy", m.accuracy_score, formula=counts.accuracy),
         _counted("balanced_accuracy", m.balanced_accuracy_score, formula=counts.balanced_accuracy),
         _counted(
             "matthews_corrcoef",
@@ -156,7 +149,7 @@ METRICS = {
         _likelihood_ratio(negative_likelihood_ratio, 1, "true negatives"),
         *_rates("precision", m.precision_score, counts.precision, "no predicted positives"),
         *_rates("recall", m.recall_score, counts.recall, _NO_POSITIVES),
-        *_rates("f1", m.f1_score, counts.fbeta, "no true or predicted positives", False),
+        *_rates("f1", m.f1_score, counts.fbeta, "no true or predicted positives"),
         *_rates("jaccard", m.jaccard_score, counts.jaccard, "no true or predicted positives"),
         *_rates("specificity", m.specificity_score, counts.specificity, "y_true has no negatives"),
         *_rates("npv", m.npv_score, counts.negative_predictive_value, "no predicted negatives"),
@@ -182,7 +175,6 @@ METRICS = {
             SCORE,
             summary=Summary.TOP_TWO,
             formula=counts.accuracy,
-            rate=counts.hits,
         ),
         _probability(
             "log_loss", m.log_loss, sums.MEAN_LOG_LOSS, undefined="the scores are not probabilities"

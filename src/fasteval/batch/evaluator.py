@@ -1,0 +1,219 @@
+"""``Evaluator``: exact metrics over the batches of a training loop."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from .._core.arrays import Array, as_array, as_numbers, check_lengths
+from .._core.errors import invalid_parameter
+from ..metrics._table import LABEL
+from . import request
+from .plan import ADDITIVE, Plan
+from .reading import read_rows
+from .rows import GROUPS, WEIGHTS, Heap, Rows, copy_rows
+from .sources import Batch
+from .sources.columns import as_column, plain
+from .summaries import Totals, values_from_rows
+
+
+class Evaluator:
+    """Metrics over all the batches so far, equal to those of one call on all their rows.
+
+    Counts and sums take constant memory. Areas under curves and medians keep a copy of the rows.
+
+    Parameters
+    ----------
+    metrics : scorer names, with or without ``neg_``.
+    pos_label : the positive class, unless the labels are 0 and 1.
+    labels : the class of each column of scores and of one-hot labels. By default 0, 1, 2 and so on.
+    threshold : a score of at least this predicts the positive class. Use 0 for logits.
+    nan_policy : "raise", or "omit" to drop rows that have a missing value.
+
+    >>> evaluator = Evaluator(["accuracy", "roc_auc"])
+    >>> evaluator.update([0, 1], [0.1, 0.9])
+    >>> evaluator.update([1, 0], [0.4, 0.6])
+    >>> evaluator.result()
+    {'accuracy': 0.5, 'roc_auc': 0.75}
+    """
+
+    def __init__(
+        self,
+        metrics: str | Sequence[str],
+        *,
+        pos_label: Any = None,
+        labels: Any = None,
+        threshold: float = 0.5,
+        nan_policy: str = "raise",
+    ) -> None:
+        if metrics is None:
+            raise invalid_parameter("metrics", "a metric's name or a list of names", metrics)
+        self._request = request.Request(
+            "y_true",
+            (),
+            request.as_metrics(metrics),
+            pos_label=pos_label,
+            labels=request.as_class_order(labels),
+            threshold=threshold,
+            nan_policy=nan_policy,
+        )
+        self.reset()
+
+    def __repr__(self) -> str:
+        return (
+            f"<Evaluator of {[metric.name for metric in self._request.metrics]}: {self.n:,} rows>"
+        )
+
+    @property
+    def n(self) -> int:
+        """How many rows have been scored."""
+        return 0 if self._totals is None else int(self._totals.sizes[0, 0])
+
+    @property
+    def n_omitted(self) -> int:
+        """How many rows ``nan_policy="omit"`` has dropped."""
+        return 0 if self._totals is None else int(self._totals.sizes[0, 1])
+
+    def reset(self) -> None:
+        """Forget all rows."""
+        self._plan: Plan | None = None
+        self._layout = ""
+        self._totals: Totals | None = None
+        self._kept = Heap()
+
+    def update(
+        self, y_true: Any, y_pred: Any = None, sample_weight: Any = None, *, y_score: Any = None
+    ) -> None:
+        """Add a batch of arrays, lists or CPU tensors. One that is refused changes nothing.
+
+        Parameters
+        ----------
+        y_true : labels, one-hot rows or, for regression, values.
+        y_pred : the model's output. Rows of class scores, and floats for a classification metric,
+            are scores. With ``y_score`` it holds predicted labels.
+        sample_weight : a weight a row; 1 by default.
+        y_score : scores, whatever their dtype.
+        """
+        columns = self._columns(y_true, y_pred, y_score, sample_weight)
+        if not any(map(len, columns.values())):
+            return
+        batch = Batch(columns, "This batch, row index", range(check_lengths(**columns)))
+        layout = _layout(columns)
+        plan = self._plan_for(batch, layout)
+        rows = read_rows(plan, batch)
+        self._add(plan, layout, Totals.of(plan, rows), _to_keep(plan, rows))
+
+    def merge(self, *others: "Evaluator") -> Self:
+        """Add the rows of evaluators with the same settings, and return this one."""
+        merged = object.__new__(Evaluator)
+        merged.__dict__.update(self.__dict__, _kept=Heap())
+        for other in others:
+            if not isinstance(other, Evaluator) or other._settings() != self._settings():
+                raise ValueError("Only evaluators with the same metrics and settings can merge.")
+            if other._plan and other._totals:
+                merged._check_layout(other._layout)
+                merged._add(other._plan, other._layout, other._totals, list(other._kept))
+        for rows in merged._kept:
+            self._kept.add(rows)
+        self._plan, self._layout, self._totals = merged._plan, merged._layout, merged._totals
+        return self
+
+    def result(self) -> dict[str, float]:
+        """Each metric over all rows so far, or NaN if it is undefined for them."""
+        plan, totals = self._plan, self._totals
+        if plan is None or totals is None or not totals.sizes[0, 2]:
+            return {metric.name: math.nan for metric in self._request.metrics}
+        values = totals.values(plan)
+        if self._kept.n_rows:
+            values |= values_from_rows(plan, self._kept.join())
+        return {cell.metric.name: values[index].item() for index, cell in enumerate(plan.cells)}
+
+    def _settings(self) -> request.Request:
+        labels: Any = self._request.labels
+        return replace(self._request, labels=None if labels is None else labels.tolist())
+
+    def _columns(self, y_true: Any, y_pred: Any, y_score: Any, weights: Any) -> dict[str, Any]:
+        if y_pred is None and y_score is None:
+            raise TypeError("update needs the model's output, as y_pred or y_score.")
+        given = {"y_true": y_true, "y_pred": y_pred, "y_score": y_score, "sample_weight": weights}
+        columns = {
+            name: _as_column(values, name)
+            for name, values in given.items()
+            if values is not None or name == "y_true"
+        }
+        metrics = self._request.metrics
+        if all(map(request.is_regression, metrics)):
+            return columns
+        if _is_matrix(columns["y_true"]):
+            columns["y_true"] = _from_one_hot(columns["y_true"], self._request.labels)
+        if y_score is None:
+            output = columns["y_pred"]
+            is_float = isinstance(output, np.ndarray) and output.dtype.kind in "fV"
+            if is_float or _is_matrix(output) or any(m.response != LABEL for m in metrics):
+                columns["y_score"] = columns.pop("y_pred")
+        return columns
+
+    def _plan_for(self, batch: Batch, layout: str) -> Plan:
+        self._check_layout(layout)
+        weights = "sample_weight" if "sample_weight" in batch.columns else None
+        if self._plan and self._plan.request.sample_weight == weights:
+            return self._plan
+        scores, predictions = ((n,) if n in batch.columns else () for n in ("y_score", "y_pred"))
+        model = request.Model("model", scores, predictions)
+        plan = Plan.of(replace(self._request, models=(model,), sample_weight=weights), batch)
+        return plan.with_classes(np.arange(plan.n_columns)) if plan.lacks_classes else plan
+
+    def _check_layout(self, layout: str) -> None:
+        if self._layout and layout != self._layout:
+            raise ValueError(f"Earlier batches had {self._layout}, but this one has {layout}.")
+
+    def _add(self, plan: Plan, layout: str, totals: Totals, kept: list[Rows]) -> None:
+        totals = totals if self._totals is None else self._totals.merge(totals, plan)
+        for rows in kept:
+            self._kept.add(rows)
+        self._plan, self._layout, self._totals = plan, layout, totals
+
+
+def _as_column(values: Any, name: str) -> Any:
+    column = (
+        as_array(values, name) if hasattr(values, "columns") else plain(as_column(values, name))
+    )
+    if isinstance(column, np.ndarray) and column.ndim > 2:
+        raise ValueError(
+            f"{name} must have one or two axes, got shape {column.shape}. Reshape it to one row a "
+            "sample, with the classes last."
+        )
+    return column[:, 0] if isinstance(column, np.ndarray) and column.shape[1:] == (1,) else column
+
+
+def _is_matrix(column: Any) -> bool:
+    return isinstance(column, np.ndarray) and column.ndim == 2
+
+
+def _from_one_hot(matrix: Array, labels: Array | None) -> Array:
+    matrix = as_numbers(matrix, "y_true")
+    if labels is not None and len(labels) != matrix.shape[1]:
+        raise ValueError(f"y_true has {matrix.shape[1]} columns, but labels has {len(labels)}.")
+    columns = matrix.argmax(axis=1)
+    is_hot = matrix[np.arange(len(matrix)), columns] == 1
+    if not is_hot.all() or np.count_nonzero(matrix) != len(matrix):
+        row = (~is_hot | (np.count_nonzero(matrix, axis=1) != 1)).argmax()
+        raise ValueError(f"Row {row} of y_true is not one-hot: it needs one 1, and 0 elsewhere.")
+    return columns if labels is None else labels[columns]
+
+
+def _layout(columns: dict[str, Any]) -> str:
+    """The kind of output, which all batches must share."""
+    parts = ["predicted labels or values"] if "y_pred" in columns else []
+    if (scores := columns.get("y_score")) is not None:
+        parts.append(f"{scores.shape[1]} scores a row" if _is_matrix(scores) else "one score a row")
+    return " and ".join(parts)
+
+
+def _to_keep(plan: Plan, rows: Rows) -> list[Rows]:
+    fields = {field for feed in plan.feeds if feed.summary not in ADDITIVE for field in feed[1:]}
+    if not fields or not len(rows[GROUPS]):
+        return []
+    return [copy_rows({f: c for f, c in rows.items() if f in (GROUPS, WEIGHTS, *fields)})]

@@ -1,0 +1,245 @@
+"""A request fitted to the shape of the data: what to compute, and from which fields."""
+
+import reprlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._core.arrays import Array
+from .._core.classes import is_text, label_positions
+from .._core.labels import Coded, translate
+from ..metrics._table import LABEL, PROBABILITY, Metric, Summary
+from .keys import join_classes
+from .request import Model, Request, as_metrics, is_regression
+from .rows import Field, Rows
+from .sources.columns import as_column, slice_rows
+
+_USUAL = {
+    "binary": ("roc_auc", "average_precision", "log_loss", "f1"),
+    "multiclass": ("roc_auc_ovr", "log_loss", "accuracy", "f1_macro"),
+    "labels": ("accuracy", "balanced_accuracy", "f1_macro"),
+    "numbers": ("root_mean_squared_error", "mean_absolute_error", "r2"),
+}
+ADDITIVE = (Summary.COUNTS, Summary.TOP_TWO, Summary.SCORE_SUMS, Summary.ERROR_SUMS)
+
+
+class Feed(NamedTuple):
+    """One summary of one model, which may serve several metrics."""
+
+    summary: Summary
+    truth: Field
+    output: Field
+
+
+class Cell(NamedTuple):
+    """One line of the result for each group."""
+
+    model: str
+    metric: Metric
+    feed: Feed
+
+
+@dataclass(frozen=True)
+class Plan:
+    request: Request
+    cells: tuple[Cell, ...]
+    widths: Mapping[Field, int]  # how many scores a row has, for each field of class scores
+    classes: Array | None  # of the columns of those fields, once known
+
+    @classmethod
+    def of(cls, request: Request, sample: Any) -> "Plan":
+        """``sample`` gives a column by name. Only its dtype and its width matter."""
+        shapes = {name: _emptied(sample[name], name) for name in request.columns()}
+        widths = {model: _width(model, shapes) for model in request.models}
+        metrics = request.metrics or as_metrics(_USUAL[_task(widths, shapes)])
+        cells = tuple(
+            Cell(model.name, metric, feed)
+            for model, width in widths.items()
+            for metric in metrics
+            if (feed := _feed(request.y_true, model, metric, width))
+        )
+        _check_cells(cells, metrics, widths, request)
+        matrices = {Field("numbers", m.scores): width for m, width in widths.items() if width > 1}
+        plan = cls(
+            request, cells, {f: matrices[f] for _, _, (_, _, f) in cells if f in matrices}, None
+        )
+        if request.labels is None and plan.is_binary and request.pos_label is None:
+            return replace(plan, classes=np.arange(2))
+        return plan if request.labels is None else plan.with_classes(request.labels)
+
+    @cached_property
+    def feeds(self) -> dict[Feed, list[Metric]]:
+        feeds: dict[Feed, list[Metric]] = {}
+        for cell in self.cells:
+            feeds.setdefault(cell.feed, []).append(cell.metric)
+        return feeds
+
+    @cached_property
+    def fields(self) -> list[Field]:
+        return list(dict.fromkeys(field for feed in self.feeds for field in feed[1:]))
+
+    @cached_property
+    def probabilities(self) -> set[Field]:
+        """The fields to refuse unless they hold probabilities."""
+        return {
+            feed.output
+            for _, metric, feed in self.cells
+            if (metric.response == PROBABILITY and self.request.metrics)
+            or (feed.output in self.widths and feed.summary not in ADDITIVE)
+        }
+
+    @cached_property
+    def is_binary(self) -> bool:
+        """Whether one class of two is the positive one."""
+        return any(
+            metric.is_binary
+            or (feed.truth.role != feed.output.role and feed.output not in self.widths)
+            for _, metric, feed in self.cells
+        )
+
+    @property
+    def pos_label(self) -> Any:
+        return 1 if self.request.pos_label is None else self.request.pos_label
+
+    @property
+    def n_columns(self) -> int:
+        return max(self.widths.values(), default=0)
+
+    @property
+    def lacks_classes(self) -> bool:
+        return bool(self.widths) and self.classes is None
+
+    def with_classes(self, classes: Array) -> "Plan":
+        if self.widths and len(classes) != self.n_columns:
+            origin = "y_true" if self.request.labels is None else "labels"
+            raise ValueError(
+                f"y_score has {self.n_columns} columns a model, but {origin} holds the classes "
+                f"{_shown(classes)}. List the class of each column in labels."
+            )
+        self.check_classes(classes)
+        return replace(self, classes=classes)
+
+    def classes_in(self, rows: Rows, seen: Array) -> Array:
+        """The labels in these rows or seen before, which must suit the plan."""
+        found = [rows[field].classes for field in self.fields if field.role == "labels"]
+        return self.unite([seen, *found])
+
+    def unite(self, parts: list[Array]) -> Array:
+        classes = join_classes(parts, "the columns of y_true and y_pred")
+        self.check_classes(classes)
+        return classes
+
+    def check_classes(self, classes: Array) -> None:
+        if not self.is_binary or not len(classes):
+            return
+        if len(classes) > 2:
+            raise ValueError(
+                f"A binary metric, or one score a row, needs two classes, but the labels are "
+                f"{_shown(classes)}. {MULTICLASS_HINT}"
+            )
+        is_other_type = is_text(classes) != isinstance(self.pos_label, str)
+        if is_other_type or (len(classes) == 2 and self.pos_label not in classes.tolist()):
+            raise ValueError(
+                f"pos_label={self.request.pos_label!r} is not one of the labels {_shown(classes)}."
+            )
+
+    def class_codes(self, labels: Coded) -> Array:
+        """1 for the positive class and 0 for the other or, if there is none, each row's column."""
+        if not len(labels):
+            return labels.codes
+        if self.widths:
+            columns = self._columns_of(labels.classes)
+            if not self.is_binary:
+                return translate(labels.codes, columns)
+        is_positive = [label == self.pos_label for label in labels.classes.tolist()]
+        return translate(labels.codes, np.array(is_positive, np.intp))
+
+    def _columns_of(self, labels: Array) -> Array:
+        assert self.classes is not None
+        order = self.classes.argsort()
+        positions = label_positions(self.classes[order], labels)
+        if positions.min() < 0:
+            raise ValueError(
+                f"y_true holds {_shown(labels[positions < 0])}, but the {self.n_columns} columns "
+                f"of y_score are for the classes {_shown(self.classes)}; see labels."
+            )
+        return order[positions]
+
+    def class_scores(self, scores: Array) -> Array:
+        """Scores with their columns in the order of ``class_codes``."""
+        if scores.ndim == 2 and self.is_binary:
+            assert self.classes is not None
+            return scores[:, ::-1] if self.classes.tolist()[0] == self.pos_label else scores
+        return scores
+
+
+MULTICLASS_HINT = (
+    "For more classes, choose metrics such as accuracy and f1_macro, and give predicted labels or "
+    "a model's scores as one list of columns, one a class."
+)
+
+
+def _shown(classes: Array) -> str:
+    return reprlib.repr(classes[:7].tolist())
+
+
+def _emptied(column: Any, name: str) -> Any:
+    return slice_rows(as_column(column, name), 0, 0)
+
+
+def _width(model: Model, shapes: Mapping[str, Any]) -> int:
+    if len(model.scores) != 1:
+        return len(model.scores)
+    shape: tuple[int, ...] = getattr(shapes[model.scores[0]], "shape", ())
+    return shape[1] if len(shape) == 2 else 1
+
+
+def _task(widths: Mapping[Model, int], shapes: Mapping[str, Any]) -> str:
+    if widest := max(widths.values()):
+        return "binary" if widest <= 2 else "multiclass"
+    columns = [shapes[model.predictions[0]] for model in widths]
+    is_float = any(isinstance(c, np.ndarray) and c.dtype.kind == "f" for c in columns)
+    return "numbers" if is_float else "labels"
+
+
+def _feed(y_true: str, model: Model, metric: Metric, width: int) -> Feed | None:
+    """How the model's columns serve the metric, if they can."""
+    assert metric.summary is not None
+    labels, scores = Field("labels", (y_true,)), Field("numbers", model.scores)
+    if is_regression(metric):
+        if model.predictions or width == 1:
+            output = Field("numbers", model.predictions or model.scores)
+            return Feed(metric.summary, Field("numbers", (y_true,)), output)
+        return None
+    if metric.response == LABEL and model.predictions:
+        return Feed(metric.summary, labels, Field("labels", model.predictions))
+    return Feed(metric.summary, labels, scores) if width else None
+
+
+def _check_cells(
+    cells: tuple[Cell, ...], metrics: tuple[Metric, ...], widths: dict[Model, int], request: Request
+) -> None:
+    sizes = {max(width, 2) for width in widths.values() if width}
+    if len(sizes) > 1:
+        raise ValueError(f"The models in y_score are for different numbers of classes: {sizes}.")
+    n_classes = max(sizes, default=0)
+    for metric in metrics:
+        if not any(cell.metric is metric for cell in cells):
+            need = "one prediction a row" if is_regression(metric) else "scores, in y_score"
+            raise ValueError(f"The metric {metric.name!r} needs {need}.")
+        if metric.is_binary and n_classes > 2:
+            other = "roc_auc_ovr" if metric.name == "roc_auc" else "f1_macro"
+            raise ValueError(
+                f"The metric {metric.name!r} is for two classes, but y_score is for {n_classes}. "
+                f"Choose one such as {other!r}."
+            )
+        if metric.summary is Summary.TOP_TWO and n_classes < 3:
+            raise ValueError(f"The metric {metric.name!r} needs scores for three classes or more.")
+    for model in widths:
+        if not any(cell.model == model.name for cell in cells):
+            raise ValueError(f"None of the metrics applies to the columns of model {model.name!r}.")
+    if request.threshold != 0.5 and 1 not in widths.values():
+        raise ValueError("threshold applies only to a model with one score a row, in y_score.")

@@ -1,0 +1,128 @@
+"""A batch of the user's columns to checked rows. A refusal names the cell at fault."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._core import threads
+from .._core.arrays import Array, as_numbers, as_vector
+from .._core.labels import Coded
+from .._core.targets import encode_classes
+from .keys import key_rows
+from .plan import MULTICLASS_HINT, Plan
+from .rows import CLUSTERS, DROPPED, GROUPS, WEIGHTS, Field, Rows
+from .sources import Batch, missing_rows
+
+MAX_WEIGHT = 1e100  # no sum of weights, nor of their products with losses, then overflows
+_SUM_TOLERANCE = 0.05  # lets rounded probabilities through, and stops logits
+
+
+def read_rows(plan: Plan, batch: Batch) -> Rows:
+    request = plan.request
+    groups = key_rows({name: batch[name] for name in request.by}, len(batch))
+    names = [name for field in plan.fields for name in field.columns] + list(request.resample_by)
+    names += [] if request.sample_weight is None else [request.sample_weight]
+    used = Batch({name: batch[name] for name in names}, batch.origin, batch.rows)
+    missing = _missing(used, request.nan_policy)
+    rows: Rows = {GROUPS: groups}
+    if request.nan_policy == "omit":
+        rows[DROPPED] = groups[:0] if missing is None else groups[missing]
+    if missing is not None:
+        rows[GROUPS], used = groups[~missing], used.select(~missing)
+    if request.resample_by:
+        rows[CLUSTERS] = key_rows({name: used[name] for name in request.resample_by}, len(used))
+    if request.sample_weight is not None:
+        rows[WEIGHTS] = _weights(used, request.sample_weight)
+    columns = _each(partial(_read_field, plan, used), plan.fields, len(used))
+    return rows | dict(zip(plan.fields, columns, strict=True))
+
+
+def _each(function: Callable[[Any], Any], items: Any, n_rows: int) -> list[Any]:
+    is_large = n_rows > threads.CHUNK_ROWS and len(items) > 2
+    return threads.map_tasks(function, items) if is_large else list(map(function, items))
+
+
+def _missing(batch: Batch, nan_policy: str) -> Array | None:
+    missing = None
+    masks = _each(missing_rows, batch.columns.values(), len(batch))
+    for name, mask in zip(batch.columns, masks, strict=True):
+        if mask is None:
+            continue
+        if nan_policy == "raise":
+            raise ValueError(
+                f"{batch.locate(int(mask.argmax()), name)} is NaN or missing. "
+                "Fill it, or set nan_policy to 'omit' to drop such rows."
+            )
+        missing = mask if missing is None else missing | mask
+    return missing
+
+
+def _read_field(plan: Plan, batch: Batch, field: Field) -> Array | Coded:
+    if field.role == "labels":
+        return _labels(plan, batch, field.columns[0])
+    if not len(batch):
+        return np.empty((0, plan.widths[field]) if field in plan.widths else 0)
+    are_probabilities = field in plan.probabilities
+    is_matrix = field in plan.widths and len(field.columns) == 1
+    columns = [
+        _numbers(batch, name, plan.widths[field] if is_matrix else 1) for name in field.columns
+    ]
+    for name, column in zip(field.columns, columns, strict=True):
+        if are_probabilities:
+            _require_within(batch, name, column, 0, 1, "a probability, from 0 to 1")
+        elif column.dtype.kind == "f":
+            largest = np.finfo(column.dtype).max
+            _require_within(batch, name, column, -largest, largest, "finite")
+    values = columns[0] if len(columns) == 1 else np.stack(columns, axis=1)
+    if are_probabilities and values.ndim == 2:
+        totals = np.einsum("ij->i", values, dtype=float, casting="unsafe")
+        expected = "1 as the sum of this model's probabilities"
+        _require_within(
+            batch, field.columns[0], totals, 1 - _SUM_TOLERANCE, 1 + _SUM_TOLERANCE, expected
+        )
+    return values
+
+
+def _numbers(batch: Batch, name: str, width: int = 1) -> Array:
+    title = f"Column {name!r}"
+    numbers = as_numbers(batch[name], title)
+    if width == 1:
+        return as_vector(numbers, title)
+    if numbers.shape[1:] != (width,):
+        raise ValueError(f"{title} had {width} scores a row, but now has shape {numbers.shape}.")
+    return numbers
+
+
+def _weights(batch: Batch, name: str) -> Array:
+    if not len(batch):
+        return np.empty(0)
+    weights = _numbers(batch, name)
+    expected = f"a weight from 0 to {MAX_WEIGHT}"
+    _require_within(batch, name, weights, 0, np.float64(MAX_WEIGHT), expected)
+    return weights
+
+
+def _require_within(batch: Batch, name: str, values: Array, low: Any, high: Any, what: str) -> None:
+    if all(threads.map_chunks(lambda part: low <= part.min() and part.max() <= high, values)):
+        return
+    place = tuple(np.argwhere(~((low <= values) & (values <= high)))[0])
+    raise ValueError(f"{batch.locate(place[0], name)} must be {what}, got {values[place]}.")
+
+
+def _labels(plan: Plan, batch: Batch, name: str) -> Coded:
+    if not len(batch):
+        return Coded(np.empty(0, np.uint8), np.empty(0))
+    labels = encode_classes(batch[name], f"Column {name!r}")
+    if plan.is_binary and plan.request.pos_label is None:
+        with suppress(StopIteration):
+            code, label = next(p for p in enumerate(labels.classes.tolist()) if p[1] not in (0, 1))
+            row = int((labels.codes == code).argmax())
+            hint = f" {MULTICLASS_HINT}" if len(labels.classes) > 2 else ""
+            raise ValueError(
+                f"{batch.locate(row, name)} is {label!r}: two labels other than 0 and 1 need "
+                f"pos_label to say which is positive.{hint}"
+            )
+    return labels

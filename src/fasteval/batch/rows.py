@@ -1,0 +1,105 @@
+"""Checked rows in memory: a dict of columns, each under the field that says what it is for."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from .._core.arrays import Array
+from .._core.labels import Coded
+from .keys import Keyed, join_coded, join_keyed, trimmed
+
+
+class Field(NamedTuple):
+    """A role, and the user's columns that fill it.
+
+    "labels" are Coded, "numbers" and "weights" arrays, and all the others Keyed.
+    """
+
+    role: str
+    columns: tuple[str, ...] = ()
+
+
+GROUPS, WEIGHTS, CLUSTERS = Field("groups"), Field("weights"), Field("clusters")
+DROPPED = Field("dropped")  # the groups of the rows that had missing values
+
+Rows: TypeAlias = dict[Field, Any]
+
+_MOST_LOOSE = 256  # batches; a tiny one costs more memory than its rows do
+
+
+def count_rows(rows: Rows) -> int:
+    return len(rows[GROUPS]) + len(rows.get(DROPPED, ()))
+
+
+def join_rows(parts: Sequence[Rows]) -> Rows:
+    if len(parts) == 1:
+        return parts[0]
+    if len({WEIGHTS in part for part in parts}) > 1:  # as an evaluator's batches may
+        parts = [{WEIGHTS: np.broadcast_to(True, len(part[GROUPS]))} | part for part in parts]
+    return {field: _join([part[field] for part in parts], field) for field in parts[0]}
+
+
+def _join(columns: Sequence[Any], field: Field) -> Any:
+    if isinstance(columns[0], Keyed):
+        return join_keyed(columns)
+    if isinstance(columns[0], Coded):
+        return join_coded(columns, field.columns[0])
+    return np.concatenate([column for column in columns if len(column)] or columns)
+
+
+def take_rows(rows: Rows, chosen: Array) -> Rows:
+    """Some rows, with only the keys and classes that they use."""
+
+    def take(column: Any) -> Any:
+        if isinstance(column, Keyed):
+            return column[chosen].trimmed()
+        return trimmed(column[chosen]) if isinstance(column, Coded) else column.take(chosen, 0)
+
+    return {field: take(column) for field, column in rows.items()}
+
+
+def copy_rows(rows: Rows) -> Rows:
+    """Rows that stay as they are if the user's arrays change. Codes are always our own."""
+    return {field: c.copy() if isinstance(c, np.ndarray) else c for field, c in rows.items()}
+
+
+class Heap:
+    """Batches of any size, on their way to becoming one."""
+
+    def __init__(self) -> None:
+        self._joined: list[Rows] = []
+        self._loose: list[Rows] = []
+        self.n_rows = 0
+
+    def __iter__(self) -> Iterator[Rows]:
+        return iter(self._joined + self._loose)
+
+    def add(self, rows: Rows) -> None:
+        if len(self._loose) == _MOST_LOOSE:
+            self._joined, self._loose = [*self._joined, join_rows(self._loose)], []
+        self._loose.append(rows)
+        self.n_rows += count_rows(rows)
+
+    def join(self) -> Rows:
+        self._joined, self._loose = [join_rows(list(self))], []
+        return self._joined[0]
+
+    def pop(self) -> Rows:
+        self.join()
+        self.n_rows = 0
+        return self._joined.pop()
+
+
+def in_runs(batches: Iterable[Rows], run_rows: int) -> Iterator[Rows]:
+    """The batches joined into as few runs of at most ``run_rows`` rows as their order allows."""
+    heap = Heap()
+    for rows in batches:
+        if heap.n_rows and heap.n_rows + count_rows(rows) > run_rows:
+            yield heap.pop()
+        heap.add(rows)
+        del rows
+        if heap.n_rows >= run_rows:
+            yield heap.pop()
+    if heap.n_rows:
+        yield heap.pop()

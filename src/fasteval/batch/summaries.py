@@ -1,0 +1,182 @@
+"""The summaries of rows, each with a leading axis for the groups, and the metrics over them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._core import threads
+from .._core.arrays import Array
+from .._core.counts import ClassCounts
+from .._core.labels import encode_together
+from .._core.sums import Sums, sum_errors, sum_scores, unite_terms
+from .._core.sweep import Areas
+from ..metrics._contests import contests
+from ..metrics._table import Summary
+from .keys import Keys, unite_keys
+from .plan import ADDITIVE, Feed, Plan
+from .rows import DROPPED, GROUPS, WEIGHTS, Rows
+
+Values = dict[int, Array]  # for each group, by the position of the cell in the plan
+
+
+class Inputs(NamedTuple):
+    """What a summary is built from. With class codes, ``classes`` says what they stand for."""
+
+    truth: Array
+    values: Array
+    classes: Array
+
+
+_TWO = np.arange(2)
+
+
+def inputs_of(plan: Plan, rows: Rows, feed: Feed) -> Inputs:
+    truth, output = rows[feed.truth], rows[feed.output]
+    if feed.truth.role == "numbers":
+        return Inputs(truth, output, _TWO[:0])
+    if feed.output.role == "labels":
+        if plan.is_binary:
+            return Inputs(plan.class_codes(truth), plan.class_codes(output), _TWO)
+        classes, *codes = encode_together(truth, output, ("y_true", "y_pred"))
+        return Inputs(codes[0], codes[1], classes)
+    truth, scores = plan.class_codes(truth), plan.class_scores(output)
+    if feed.summary is Summary.TOP_TWO:
+        return Inputs(
+            np.ones(len(truth), bool),
+            (scores.argsort(1, "stable")[:, -2:] == truth[:, None]).any(1),
+            _TWO,
+        )
+    if feed.summary is Summary.COUNTS and scores.ndim == 1:
+        scores = scores >= float(plan.request.threshold)
+    elif feed.summary is Summary.COUNTS:
+        best = threads.map_chunks(lambda part: part.argmax(axis=1), output)
+        scores = np.concatenate(best, dtype=np.int32)
+        scores = scores if plan.class_scores(output) is output else 1 - scores
+    elif scores.ndim == 2 and plan.is_binary and feed.summary is not Summary.SCORE_SUMS:
+        scores = scores[:, 1]
+    return Inputs(truth, scores, np.arange(max(plan.n_columns, 2)))
+
+
+def each_feed(
+    function: Callable[[Feed], Any], feeds: Sequence[Feed], rows: Rows
+) -> dict[Feed, Any]:
+    """Threads take whole summaries if there are enough, which spares them waiting on each other."""
+    if len(feeds) >= 2 * threads.thread_count() > 2 and (
+        threads.CHUNK_ROWS < 4 * len(feeds) * len(rows[GROUPS]) < 1024 * threads.CHUNK_ROWS
+    ):
+        return dict(zip(feeds, threads.map_tasks(function, feeds), strict=True))
+    return {feed: function(feed) for feed in feeds}
+
+
+@dataclass(frozen=True)
+class Totals:
+    """All that adds up over runs of rows, for each group."""
+
+    keys: Keys
+    classes: Array  # the labels met so far
+    sizes: Array  # of each group: its rows, its dropped rows, and its rows of some weight
+    summaries: dict[Feed, ClassCounts | Sums]
+
+    @classmethod
+    def of(cls, plan: Plan, rows: Rows) -> "Totals":
+        keyed = rows[GROUPS]
+        sizes = np.zeros((len(keyed.keys), 3), np.int64)
+        sizes[:, 0] = sizes[:, 2] = keyed.sizes()
+        if DROPPED in rows:
+            sizes[:, 1] = rows[DROPPED].sizes()
+        if WEIGHTS in rows and not rows[WEIGHTS].all():
+            sizes[:, 2] -= keyed[rows[WEIGHTS] == 0].sizes()
+        classes = plan.classes_in(rows, np.empty(0))
+        feeds = [feed for feed in plan.feeds if feed.summary in ADDITIVE and len(keyed)]
+        return cls(keyed.keys, classes, sizes, each_feed(partial(_add_up, plan, rows), feeds, rows))
+
+    @property
+    def largest_group(self) -> int:
+        return int(self.sizes[:, 0].max())
+
+    def merge(self, other: "Totals", plan: Plan) -> "Totals":
+        classes = plan.unite([self.classes, other.classes])
+        keys, places = unite_keys([self.keys, other.keys])
+        ours, theirs = self._among(keys, places[0]), other._among(keys, places[1])
+        summaries = ours.summaries | theirs.summaries
+        for feed in ours.summaries.keys() & theirs.summaries.keys():
+            summary: Any = ours.summaries[feed]
+            summaries[feed] = summary.merge(theirs.summaries[feed])
+        return Totals(keys, classes, ours.sizes + theirs.sizes, summaries)
+
+    def _among(self, keys: Keys, places: Array) -> "Totals":
+        """The same totals, with zeros for the keys that are not ours."""
+        if len(keys) == len(places):
+            return self
+
+        def spread(table: Array) -> Array:
+            wider = np.zeros((len(keys), *table.shape[1:]), table.dtype)
+            wider[places] = table
+            return wider
+
+        def widen(s: ClassCounts | Sums) -> ClassCounts | Sums:
+            if isinstance(s, ClassCounts):
+                return ClassCounts(s.classes, spread(s.cells.swapaxes(0, 1)).swapaxes(0, 1))
+            return Sums(s.terms, spread(s.table), None if s.origins is None else spread(s.origins))
+
+        summaries = {feed: widen(summary) for feed, summary in self.summaries.items()}
+        return Totals(keys, self.classes, spread(self.sizes), summaries)
+
+    def values(self, plan: Plan) -> Values:
+        found = {
+            f: s.outcomes() if isinstance(s, ClassCounts) else s for f, s in self.summaries.items()
+        }
+        return values_of(plan, found)
+
+
+def _add_up(plan: Plan, rows: Rows, feed: Feed) -> ClassCounts | Sums:
+    truth, values, classes = inputs_of(plan, rows, feed)
+    weights, groups = rows.get(WEIGHTS), rows[GROUPS].groups
+    if feed.summary in (Summary.COUNTS, Summary.TOP_TWO):
+        cells = ClassCounts.of(truth, values, weights, groups).select(np.arange(len(classes))).cells
+        return ClassCounts(classes, cells[:, None] if groups is None else cells)
+    add = sum_scores if feed.summary is Summary.SCORE_SUMS else sum_errors
+    sums = add(truth, values, unite_terms(m.terms for m in plan.feeds[feed]), weights, groups)
+    if groups is not None:
+        return sums
+    return Sums(sums.terms, sums.table[None], None if sums.origins is None else sums.origins[None])
+
+
+def values_of(plan: Plan, summaries: dict[Feed, Any]) -> Values:
+    """The metrics that these summaries serve."""
+    with np.errstate(all="ignore"):
+        return {
+            index: cell.metric.formula(summaries[cell.feed])
+            for index, cell in enumerate(plan.cells)
+            if cell.feed in summaries
+        }
+
+
+def values_from_rows(plan: Plan, rows: Rows) -> Values:
+    """The metrics that no totals can give, for groups whose rows are all here."""
+    weights, groups = rows.get(WEIGHTS), rows[GROUPS].groups
+
+    def rank(feed: Feed) -> Areas:
+        truth, scores, _ = inputs_of(plan, rows, feed)
+        sides = contests(truth, scores, feed.summary is Summary.PAIR_RANKS)
+        return stack_areas([contest.sweep(weights, groups).areas() for contest in sides])
+
+    ranked = [feed for feed in plan.feeds if feed.summary in (Summary.RANKS, Summary.PAIR_RANKS)]
+    values = values_of(plan, each_feed(rank, ranked, rows))
+    for index, cell in enumerate(plan.cells):
+        if cell.feed.summary is Summary.ROWS:
+            found = cell.metric.formula(
+                rows[cell.feed.truth], rows[cell.feed.output], weights, groups
+            )
+            values[index] = np.atleast_1d(found)
+    return values
+
+
+def stack_areas(parts: Sequence[Areas] | Array) -> Areas:
+    """The areas of several contests, by group and contest."""
+    return Areas._make(
+        np.array(parts).reshape(len(parts), len(Areas._fields), -1).transpose(1, 2, 0)
+    )

@@ -1,0 +1,103 @@
+"""Dask DataFrames, on real worker processes."""
+
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fasteval import best_threshold, evaluate
+
+from .logs import assert_same, scored_log, tiny_limits
+
+frames = pytest.importorskip("dask.dataframe")
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with (
+        distributed.LocalCluster(host="127.0.0.1", **options) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def table():
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame(scored_log(900, groups=9))
+    table["region"] = rng.choice(np.array(["north", "south", None]), 900, p=[0.8, 0.1, 0.1])
+    table["kind"] = np.repeat(["cat", "ant", "bee"], 300)
+    table[["p0", "p1", "p2"]] = rng.dirichlet(np.ones(3), 900)
+    table["holed"] = table["a"].where(table.index >= 250)
+    return table
+
+
+MULTICLASS = {"y_true": "kind", "y_score": [["p0", "p1", "p2"]]}
+JOBS = {
+    "one group": {},
+    "a large group": {"by": "region", "sample_weight": "w"},
+    "small groups": {"by": ["g", "region"]},
+    "only totals": {"metrics": ["f1", "log_loss", "r2"], "by": "region"},
+    "medians": {"metrics": "median_absolute_error", "by": "g"},
+    "missing values": {"y_score": ["a", "holed"], "nan_policy": "omit", "by": "kind"},
+    "multiclass": MULTICLASS,
+    "multiclass totals": MULTICLASS | {"metrics": "accuracy"},
+    "intervals": {"by": "region", "confidence_level": 0.9, "baseline": "a", "random_state": 0},
+    "clusters": {"confidence_level": 0.9, "resample_by": "g", "random_state": 0},
+}
+
+
+@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("partitions", [1, 11])
+def test_a_cluster_gives_the_same_table(client, table, job, partitions):
+    options = {"y_true": "y", "y_score": ["a", "b"], "n_resamples": 40} | JOBS[job]
+    frame = frames.from_pandas(table, npartitions=partitions)
+    assert_same(evaluate(frame, **options), evaluate(table, **options))
+
+
+def test_empty_partitions_a_small_limit_and_thresholds(client, table):
+    frame = frames.from_pandas(table, npartitions=6)
+    frame, table = frame[frame.kind != "ant"], table[table.kind != "ant"]
+    for function in evaluate, best_threshold:
+        with tiny_limits():
+            result = function(frame, "y", "b", by="region", memory_limit=10_000)
+        assert_same(result, function(table, "y", "b", by="region"))
+    with pytest.raises(ValueError, match="no rows"):
+        evaluate(frame[frame.a > 2], "y", "a")
+
+
+def test_mistakes_come_back_by_name(client, table):
+    frame = frames.from_pandas(table, npartitions=3)
+    with pytest.raises(ValueError, match="did you mean 'holed'"):
+        evaluate(frame, "y", "hole")
+    with pytest.raises(ValueError, match="partition 0 of data, row index 0, column 'holed' is NaN"):
+        evaluate(frame, "y", "holed")
+
+
+def test_rows_stay_on_the_workers_and_are_let_go(client, monkeypatch):
+    from distributed.protocol import serialize_bytes
+
+    received, gather = [], client.gather
+
+    def measured(*arguments, **options):
+        results = gather(*arguments, **options)
+        received.append(len(serialize_bytes(results)))
+        return results
+
+    def partition(seed):
+        return pd.DataFrame(scored_log(100_000, seed=seed))
+
+    monkeypatch.setattr(client, "gather", measured)
+    frame = frames.from_map(partition, range(8), meta=partition(0)[:0])
+    with distributed.get_task_stream(client) as stream:
+        result = evaluate(frame, "y", "a")
+    assert_same(result, evaluate(map(partition, range(8)), "y", "a"))
+    assert 0 < sum(received) < 100_000  # the scores alone are 6.4 MB
+    assert len({task["worker"] for task in stream.data}) == 2
+    deadline = time.monotonic() + 60
+    while any("fasteval" in str(key) for key in client.who_has()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)

@@ -1,0 +1,133 @@
+"""Rows that do not fit the limit give the same results, in bounded memory, and leave no files."""
+
+import tempfile
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fasteval import evaluate
+
+from .logs import assert_same, in_batches, scored_log, tiny_limits
+
+AREAS = ["roc_auc", "average_precision"]
+
+
+@pytest.fixture
+def scratch_files(monkeypatch, tmp_path):
+    opened, original = [], tempfile.TemporaryFile
+
+    def record(**options):
+        opened.append(original(**options, dir=tmp_path))
+        return opened[-1]
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", record)
+    return opened
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.booleans(),
+            st.sampled_from([0.0, -0.0, 1.0]) | st.floats(allow_nan=False, allow_infinity=False),
+            st.sampled_from([0, 1, 1, 1, 2, 5]),
+            st.sampled_from([0.0, 0.1, 1.0, 7.0]),
+        ),
+        min_size=1,
+        max_size=80,
+    ),
+    st.integers(100, 3000),
+    st.sampled_from([None, "g"]),
+    st.sampled_from([None, "w"]),
+)
+def test_score_ranges_are_exact(rows, limit, by, weight):
+    log = dict(zip("ysgw", map(np.array, zip(*rows, strict=True)), strict=True))
+    options = {"metrics": AREAS, "by": by, "sample_weight": weight}
+    with tiny_limits():
+        assert_same(
+            evaluate(log, "y", "s", **options, memory_limit=limit),
+            evaluate(log, "y", "s", **options),
+        )
+
+
+@pytest.mark.parametrize("resample_by", [None, "customer"])
+def test_intervals_do_not_depend_on_the_limit(scratch_files, resample_by):
+    log = scored_log(1200, groups=12) | {"customer": (np.arange(1200) * 7 % 101).astype(str)}
+    options = {"y_score": ["a", "b"], "by": "g", "confidence_level": 0.9, "baseline": "a"}
+    options |= {"n_resamples": 50, "random_state": 3, "resample_by": resample_by}
+    whole = evaluate(log, "y", **options)
+    assert whole.columns[3:] == (
+        *("value", "ci_low", "ci_high", "diff", "diff_low", "diff_high", "p_value", "p_adjusted"),
+        *("n", "note"),
+    )
+    values = whole["value"].reshape(12, 2, 4)
+    np.testing.assert_array_equal(whole["diff"], (values - values[:, :1]).ravel())
+    with tiny_limits():
+        assert_same(evaluate(in_batches(log, 70), "y", **options, memory_limit=120_000), whole)
+    assert scratch_files
+
+
+def test_medians_by_group_do_not_depend_on_the_limit(scratch_files):
+    log = scored_log(1000, groups=20)
+    log["a"][np.isin(log["g"], (0, 7, 19))] = np.nan
+    options = {"y_pred": "a", "metrics": ["median_absolute_error", "r2"], "by": "g"}
+    options |= {"nan_policy": "omit", "sample_weight": "w"}
+    with tiny_limits():
+        assert_same(
+            evaluate(log, "y", **options, memory_limit=15_000), evaluate(log, "y", **options)
+        )
+    assert scratch_files
+
+
+@pytest.mark.parametrize(
+    "options", [{"confidence_level": 0.9}, {"metrics": "median_absolute_error"}]
+)
+def test_a_group_too_large_for_whole_group_work_is_refused_early(options):
+    batches = in_batches(scored_log(5000), 10)
+    with tiny_limits(), pytest.raises(ValueError, match=r"must fit in memory.*memory_limit"):
+        evaluate(batches, "y", "a", **options, memory_limit=10_000)
+    assert len(list(batches)) > 450
+
+
+@pytest.mark.parametrize("failure", [None, ValueError, KeyboardInterrupt])
+def test_scratch_files_are_removed(scratch_files, tmp_path, failure):
+    def batches():
+        yield from in_batches(scored_log(300), 10)
+        if failure:
+            raise failure
+
+    with tiny_limits():
+        if failure:
+            with pytest.raises(failure):
+                evaluate(batches(), "y", "a", memory_limit=5000)
+        else:
+            evaluate(batches(), "y", "a", memory_limit=5000)
+    assert scratch_files
+    assert all(file.closed for file in scratch_files)
+    assert not list(tmp_path.iterdir())
+
+
+def test_counts_and_sums_need_no_scratch_file(scratch_files):
+    with tiny_limits():
+        evaluate(scored_log(300), "y", "a", metrics=["f1", "log_loss"], by="g", memory_limit=5000)
+    assert not scratch_files
+
+
+@pytest.mark.parametrize(("groups", "tied"), [(1, False), (1, True), (3, True), (2000, False)])
+def test_memory_stays_within_the_limit(groups, tied):
+    def batches():
+        for seed in range(60):
+            log = scored_log(50_000, groups, seed)
+            log["a"][: 17_000 * tied] = 0.5
+            yield log
+
+    tracemalloc.start()
+    try:
+        result = evaluate(batches(), "y", "a", metrics=AREAS, by="g", memory_limit="20MB")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert result["n"][::2].sum() == 3_000_000
+    assert peak < 25e6  # the limit, and the generator's own batches
