@@ -58,6 +58,7 @@ SAME = {
     "header case": CLEAN.replace("label,score,city", "LABEL, Score ,City"),
     "wrapped header": CLEAN.replace("id", '"row\nid"'),
     "spaces": CLEAN.replace(",", " , "),
+    "unseen padding": CLEAN.replace("Oslo", "\xa0Oslo\0", 1).replace("0.5", "0.5\u200b"),
     "quotes": '"' + CLEAN.strip().replace(",", '","').replace("\n", '"\n"') + '"',
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "separate accent": CLEAN.replace("ã", "a\u0303", 1),
@@ -137,6 +138,10 @@ def test_true_and_predicted_labels_share_a_type_and_a_spelling(load):
     assert found == {"y": ["1", "other", "other"], "p": ["1", "2", "1"]}
     with pytest.raises(ValueError, match="'y' is almost the same as 'Y'"):
         load("y,p\nY,y\nN,N\n", labels=["y", "p"])
+
+
+def test_the_last_cell_may_hold_lines(load):
+    assert load('x,y\n1,"a\n2,""b"""\n,\n', keys=["y"]) == {"y": ['a\n2,"b"']}
 
 
 def test_total_may_be_a_value(load):

@@ -13,6 +13,7 @@ from . import text
 if TYPE_CHECKING:
     import pandas
     import polars
+    from matplotlib.figure import Figure
 
 _PREVIEW_ROWS = 60
 _BLOCK_ROWS = 1 << 16
@@ -52,6 +53,15 @@ class Result:
             f"<thead>{row(header, 'th')}</thead>"
             f"<tbody>{''.join(row(cells, 'td') for cells in body)}</tbody></table>"
         ) + (f"<p>{len(self):,} rows</p>" if len(self) > _PREVIEW_ROWS else "")
+
+    def plot(self, column: str = "value") -> "Figure":
+        """Draw each metric by group and model, with its intervals.
+
+        With ``column="diff"``, draw the differences from the baseline instead.
+        """
+        from ..plots._results import plot_result
+
+        return plot_result(self, column)
 
     def to_dict(self) -> dict[str, list[Any]]:
         """Each column as a list of Python values."""

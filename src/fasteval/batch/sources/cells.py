@@ -19,6 +19,7 @@ Locate: TypeAlias = Callable[[int], str]
 _MISSING = r"|NA|N/A|n/a|NaN|nan|NULL|null|<NA>|\\N|#N/A|#[A-Z/0]+[!?]"
 _NUMBER = r"[-+−]?((\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?|(?i:inf|infinity))"  # noqa: RUF001
 _THOUSANDS = r"\s*[-+−]?[1-9]\d{0,2}[.,]\d{3}\s*"  # noqa: RUF001
+_PADDING = " \t\r\n\0\xa0\u2009\u200b\u202f\u3000\ufeff"
 _TYPED_VALUES = 20_000  # more keys than this are ids, which nobody typed
 _LETTER_PAIRS = 10  # this many letters in both cases are an alphabet, not slips
 
@@ -56,7 +57,7 @@ def as_text(cells: Any, locate: Locate) -> Any:
 
 
 def tidy(cells: Any) -> Any:
-    return pc.utf8_normalize(pc.utf8_trim_whitespace(cells), "NFC")
+    return pc.utf8_normalize(pc.utf8_trim(cells, _PADDING), "NFC")
 
 
 class DecimalMarks:
@@ -90,7 +91,7 @@ def parse_numbers(cells: Any, locate: Locate, marks: DecimalMarks) -> Any:
     try:
         numbers = cells.cast(pa.float64())
     except pa.ArrowInvalid:
-        cells = _bools_as_digits(pc.utf8_trim_whitespace(cells))
+        cells = _bools_as_digits(pc.utf8_trim(cells, _PADDING))
         missing = matches(cells, _MISSING + "|None")
         wrong = ~(missing | matches(cells, _NUMBER))
         if wrong.any():

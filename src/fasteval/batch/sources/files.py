@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from .arrow import repeat_text
 from .batches import Batch, Roles
 from .columns import plain
 from .parquet import ParquetFile
@@ -23,11 +24,11 @@ class FileSource:
     ) -> None:
         self._stamps = {path: _stamp(path) for path in find_files(patterns)}
         self._files = _open_files(self._stamps, roles, spare_bytes)
-        self._types = {name: self._shared_type(name, name in roles.numbers) for name in roles.names}
+        self.types = {name: self._shared_type(name, name in roles.numbers) for name in roles.names}
         self.n_rows = sum(file.n_rows for file in self._files)
 
     def batches(self, max_rows: int, names: Sequence[str] | None = None) -> Iterator[Batch]:
-        names = list(dict.fromkeys(names or self._types))
+        names = list(dict.fromkeys(names or self.types))
         for file in self._files:
             with _naming(file.path):
                 if _stamp(file.path) != self._stamps[file.path]:
@@ -36,8 +37,15 @@ class FileSource:
                     columns = {name: self._cast(batch[name], name, file.path) for name in names}
                     yield Batch(columns, batch.origin, batch.rows)
 
+    def parse(self, text: str, name: str) -> Any:
+        """``text`` as a value of the column's type, if it can be one."""
+        try:
+            return repeat_text(text, 1).cast(self.types[name])[0].as_py()
+        except pa.ArrowException:
+            return text
+
     def _cast(self, column: Any, name: str, path: Path) -> Any:
-        target = self._types[name]
+        target = self.types[name]
         if _value_type(column.type) != target:
             with _naming(f"{path}, column {name!r},"):
                 column = column.cast(target)

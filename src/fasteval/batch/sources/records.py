@@ -112,6 +112,15 @@ def _parse(path: Path, header: Header, ragged: list[Any]) -> Iterator[Any]:
             raise
 
 
+def ends_in_quote(path: Path, header: Header) -> bool:
+    """The parser takes a quotation mark that is never closed as one last cell, without a word."""
+    end = b""
+    with pa.input_stream(str(path)) as stream:
+        while chunk := stream.read(BLOCK_BYTES):
+            end = chunk.rstrip(b" \r\n" + header.separator.encode()) or end
+    return (len(end) - len(end.rstrip(b'"'))) % 2 == 1
+
+
 def _blank_rows(block: Any) -> Array:
     blank = np.ones(len(block), bool)
     for cells in block.columns:

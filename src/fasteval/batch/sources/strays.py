@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from ..._core.arrays import Array
 from .arrow import to_numpy
 from .cells import matches
-from .records import Header
+from .records import Header, ends_in_quote
 
 _TOTAL = r"(?i:\s*((.* |sub-?)?totals?|sum|average|mean):?\s*)"
 _ADDENDS = 4  # fewer add up to the last row by chance, as in 1, 2, 3
@@ -57,9 +57,7 @@ class StrayRows:
     def check(self) -> None:
         if not self._last:
             return
-        later_lines = self._last[-1].splitlines()[1:]
-        separators = {line.count(self._header.separator) for line in later_lines if line.strip()}
-        if separators == {len(self._last) - 1}:
+        if len(self._last[-1].splitlines()) > 1 and not ends_in_quote(self._path, self._header):
             raise ValueError(
                 f"{self._path}, row {self._last_row}, opens a quotation mark that is never closed."
             )

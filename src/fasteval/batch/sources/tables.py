@@ -27,7 +27,7 @@ class TableSource:
     rereadable = True
 
     def __init__(self, table: Any, names: Sequence[str], owner: str = "data") -> None:
-        present = _column_names(table)
+        present = column_names(table)
         for name in names:
             if name not in present:
                 raise no_such_column(name, present, owner)
@@ -67,7 +67,7 @@ class StreamSource:
             yield from TableSource(table, names or self._names, owner).batches(max_rows)
 
 
-def _column_names(table: Any) -> list[Any]:
+def column_names(table: Any) -> list[Any]:
     if isinstance(table, np.ndarray):
         return list(table.dtype.names or ())
     if isinstance(table, Mapping):

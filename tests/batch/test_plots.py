@@ -1,0 +1,154 @@
+import io
+import sys
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics as sk
+from sklearn.calibration import calibration_curve
+
+from fasteval import plots
+from fasteval.batch.results import Result
+from fasteval.plots import _curves
+
+plt.switch_backend("agg")
+rng = np.random.default_rng(0)
+Y = rng.integers(0, 2, 300)
+SCORES = np.clip(rng.normal(0.35 + 0.3 * Y, 0.2), 0, 1)
+WEIGHTS = rng.integers(0, 4, 300)
+AWKWARD = r"_$\broken{$"
+CURVES = [plots.roc, plots.precision_recall, plots.calibration]
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")
+
+
+def texts(figure):
+    """The text as drawn; matplotlib raises here if it takes any for mathematics."""
+    figure.savefig(io.BytesIO(), format="svg")
+    return [text.get_text().replace(r"\$", "$").strip() for text in figure.findobj(plt.Text)]
+
+
+@pytest.mark.parametrize("weights", [None, WEIGHTS])
+def test_roc(weights):
+    ax = plots.roc(np.where(Y, "cat", "dog"), SCORES, pos_label="cat", sample_weight=weights)
+    expected = sk.roc_curve(Y, SCORES, sample_weight=weights)[:2]
+    np.testing.assert_allclose(ax.lines[0].get_data(), expected)
+    assert f"AUC {sk.roc_auc_score(Y, SCORES, sample_weight=weights):.3f}" in texts(ax.figure)
+
+
+@pytest.mark.parametrize("weights", [None, WEIGHTS])
+def test_precision_recall(weights):
+    ax = plots.precision_recall(Y, SCORES, sample_weight=weights)
+    x, y = ax.lines[0].get_path().vertices.T
+    expected = sk.average_precision_score(Y, SCORES, sample_weight=weights)
+    assert -np.trapezoid(y, x) == pytest.approx(expected)
+    assert f"AP {expected:.3f}" in texts(ax.figure)
+    assert ax.lines[1].get_ydata()[0] == pytest.approx(np.average(Y, weights=weights))
+
+
+def test_calibration():
+    ax = plots.calibration(Y, SCORES, n_bins=7, sample_weight=WEIGHTS)
+    expected = calibration_curve(Y.repeat(WEIGHTS), SCORES.repeat(WEIGHTS), n_bins=7)
+    np.testing.assert_allclose(ax.lines[0].get_data(), expected[::-1])
+
+
+@pytest.mark.parametrize("plot", CURVES)
+def test_models_keep_their_names(plot):
+    ax = plt.subplot()
+    assert plot(Y, pd.DataFrame({AWKWARD: SCORES, "b": 1 - SCORES}), ax=ax) is ax
+    assert [text.split(": ")[0] for text in texts(ax.figure) if ": " in text] == [AWKWARD, "b"]
+
+
+@pytest.mark.parametrize("plot", CURVES)
+@pytest.mark.parametrize(
+    ("y_true", "y_score", "options", "message"),
+    [
+        (["a", "b"], [0.1, 0.2], {}, "pos_label"),
+        (["a", "b"], [0.1, 0.2], {"pos_label": "B"}, "not among"),
+        ([0, 1], [0.1, np.nan], {}, "NaN"),
+        ([0, 1], [0.1], {}, "inconsistent"),
+        ([0, 1], {}, {}, "no models"),
+    ],
+)
+def test_bad_input_leaves_no_figure(plot, y_true, y_score, options, message):
+    with pytest.raises(ValueError, match=message):
+        plot(y_true, y_score, **options)
+    assert not plt.get_fignums()
+
+
+@given(st.lists(st.tuples(st.floats(0, 1), st.floats(0, 1)), min_size=1, max_size=60))
+def test_thinning_keeps_the_outline(points):
+    x, y = np.array(sorted(points)).T
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_curves, "_STRIPS", 2)
+        thin_x, thin_y = _curves.thin(x, y)
+    assert len(thin_x) <= 12
+
+    def outline(x, y):
+        strips = [y[np.floor(x * 2) == strip] for strip in range(3)]
+        return [(strip[0], strip.min(), strip.max(), strip[-1]) for strip in strips if len(strip)]
+
+    assert outline(thin_x, thin_y) == outline(x, y)
+
+
+@pytest.mark.parametrize("plot", CURVES[:2])
+def test_long_curves_are_thinned(plot):
+    assert len(plot(rng.integers(0, 2, 100_000), rng.random(100_000)).lines[0].get_xdata()) < 8005
+
+
+def test_confusion_matrix():
+    ax = plots.confusion_matrix(["b", "b", "b"], ["b", AWKWARD, AWKWARD])
+    assert ax.images[0].get_array().tolist() == [[0, 0], [2, 1]]
+    assert [(*text.get_position(), text.get_text()) for text in ax.texts][2] == (0, 1, "2")
+    assert AWKWARD in texts(ax.figure)
+    many = plots.confusion_matrix(range(100), range(100), labels=range(99, -1, -1))
+    assert [text.get_text() for text in many.get_yticklabels()[:2]] == ["99", "96"]
+
+
+def result(groups, models):
+    group, model, metric = np.indices((len(groups), len(models), 2)).reshape(3, -1)
+    value = group + model / 10 + metric / 100
+    columns = {
+        "key": np.array(groups, object)[group],
+        "model": np.array(models)[model],
+        "metric": np.array(["f1", "r2"])[metric],
+        "value": np.where(value == 0, np.nan, value),
+        "n": group,
+        "ci_low": value - 1,
+        "ci_high": value + 2,
+        "diff": -value,
+    }
+    return Result(columns, ["key"])
+
+
+def test_few_models_share_a_panel():
+    figure = result([AWKWARD, None], ["a", "_b"]).plot()
+    assert {AWKWARD, "(missing)", "_b", "undefined"} <= set(texts(figure))
+    r2 = figure.axes[1]
+    assert r2.get_xlabel() == "r2"
+    np.testing.assert_allclose(r2.lines[1].get_xdata(), [0.11, 1.11])
+    np.testing.assert_allclose(r2.collections[1].get_segments()[1][:, 0], [0.11, 3.11])
+
+
+def test_many_models_get_a_panel_for_each_of_the_largest_groups():
+    figure = result(range(10), list("abcdef")).plot("diff")
+    assert [ax.get_title() for ax in figure.axes[:8]] == list("23456789")
+    assert figure.get_suptitle() == "The 8 largest of 10 groups"
+    np.testing.assert_allclose(figure.axes[9].lines[0].get_xdata(), -3.01 - np.arange(6) / 10)
+
+
+def test_what_cannot_be_drawn(monkeypatch):
+    with pytest.raises(ValueError, match="column must be"):
+        result([1], ["a"]).plot("n")
+    with pytest.raises(ValueError, match="probabilities"):
+        plots.calibration([0, 1], [0.5, 2])
+    with monkeypatch.context() as patch, pytest.raises(ImportError, match=r"\.\[plot\]"):
+        patch.setitem(sys.modules, "matplotlib", None)
+        plots.roc(Y, SCORES)
