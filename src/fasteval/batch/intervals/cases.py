@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..._core.arrays import Array
-from ...metrics._table import Metric
+from ...metrics._table import Metric, Summary
 
 
 class Settings(NamedTuple):
@@ -21,6 +21,10 @@ class Case(NamedTuple):
     n_classes: int
     value: Array  # the point estimates
     baseline: int | None = None  # the position of the case to subtract
+
+    @property
+    def is_discrete(self) -> bool:
+        return self.metric.summary in (Summary.COUNTS, Summary.TOP_TWO)
 
 
 class Estimate(NamedTuple):

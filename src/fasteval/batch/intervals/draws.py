@@ -1,7 +1,7 @@
 """A metric's resampled values, and how far one unseen row could move it."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,12 +13,14 @@ _ROUNDING = 1e-10
 
 
 class Draws(NamedTuple):
-    """All arrays have an entry for each group."""
+    """Arrays have an entry for each group, bar ``moves``."""
 
     replicates: Array  # and the resamples on the last axis
     down: Array  # how much the worst further row would lower the value
     up: Array
     units: Array  # how many independent units show the spread; infinite if the steps cover that
+    moves: Any = None  # for a sum: what a copy of each unit would add to the value
+    relabelled: Any = 0  # and what an average row would, under another label
 
 
 def is_flat(replicates: Array, value: Array) -> Array:

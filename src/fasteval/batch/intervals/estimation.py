@@ -122,12 +122,8 @@ def _fill(
     return reasons
 
 
-def _is_discrete(case: Case) -> bool:
-    return case.metric.summary in (Summary.COUNTS, Summary.TOP_TWO)
-
-
 def _draw(block: Block, cases: list[Case]) -> list[Draws]:
-    if _is_discrete(cases[0]) and (draws := counts.draw_cells(block, cases)):
+    if cases[0].is_discrete and (draws := counts.draw_cells(block, cases)):
         return draws
     metric = cases[0].metric
     draw = _DRAW.get(metric.name) or _DRAW[metric.summary]
@@ -149,6 +145,5 @@ def _bootstrap_interval(block: Block, cases: list[Case]) -> tuple[Array, Array]:
 
 
 def _bootstrap_test(block: Block, cases: list[Case]) -> tuple[Array, Array]:
-    level = block.settings.confidence_level
-    numbers, alike = inference.compare(cases, _draw(block, cases), level, _is_discrete(cases[0]))
+    numbers, alike = inference.compare(block, cases, _draw(block, cases))
     return numbers, np.select([np.isnan(numbers[0]), alike], [_NO_TEST, _ALIKE])

@@ -9,8 +9,10 @@ import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
 from ..._core.arrays import Array
+from .blocks import Block
 from .cases import Case
 from .draws import Draws, is_flat
+from .losses import largest_gap
 
 _MIN_UNITS = 4
 
@@ -60,33 +62,33 @@ def interval(case: Case, draws: Draws, level: float) -> Array:
     return np.where(is_flat(limits.T, value), np.nan, limits)
 
 
-def compare(
-    cases: list[Case], draws: list[Draws], level: float, is_discrete: bool
-) -> tuple[Array, Array]:
-    """The limits of the first case less the second, with its p-value; and where they never differ.
+def _size(deviations: Array) -> Array:
+    return np.sqrt(np.einsum("gr,gr->g", deviations, deviations) / deviations.shape[-1])
 
-    The unseen row is good for one model and bad for the other. Predicted classes can always differ
-    like that; scores and errors do so only as far as the two models are seen to part ways.
-    """
+
+def compare(block: Block, cases: list[Case], draws: list[Draws]) -> tuple[Array, Array]:
+    """The first case less the second: its limits and p-value, and whether the two never differ."""
     ours, theirs = (own.replicates - own.replicates.mean(-1, keepdims=True) for own in draws)
     deviations = ours - theirs
     alike = is_flat(deviations, abs(cases[0].value) + abs(cases[1].value))
+    # The unseen row is good for one model and bad for the other. Predicted classes can always differ
+    # like that; scores and errors do so only about as far as the two models are seen to part ways.
     lifts = _lifts(cases[0], draws[0]) - _lifts(cases[1], draws[1])[:, ::-1]
-    if not is_discrete:
-        apart = np.vecdot(deviations, deviations) / (
-            np.vecdot(ours, ours) + np.vecdot(theirs, theirs)
-        )
-        lifts *= np.where(alike, 1, np.sqrt(np.fmin(apart, 1)))[:, None]
+    if draws[0].moves is not None:
+        gap = largest_gap(block, *draws)
+        lifts *= np.where(alike, 1, np.fmin(2**0.5 * gap / _size(lifts), 1))[:, None]
+    elif not cases[0].is_discrete:
+        room = np.maximum(np.hypot(_size(ours), _size(theirs)), _size(lifts))
+        lifts *= np.where(alike, 1, np.fmin(_size(deviations) / room, 1))[:, None]
     deviations += lifts
     # Each side's own spread keeps the skew, and gives p-values far below one over the resamples.
     falls = np.minimum(deviations, 0)
     rises = deviations - falls
     scale, freedom = _small_sample(np.minimum(draws[0].units, draws[1].units))
-    spread = np.array([np.vecdot(falls, falls), np.vecdot(rises, rises)])
-    spread = scale * np.sqrt(2 * spread / deviations.shape[-1])
+    spread = 2**0.5 * scale * np.array([_size(falls), _size(rises)])
     spread = np.where(spread.min(0) > 0, spread, np.nan)
     diff, span = cases[0].value - cases[1].value, np.ptp(cases[0].metric.bounds)
-    limits = diff + spread * [[1], [-1]] * stdtrit(freedom, (1 - level) / 2)
+    limits = diff + spread * [[1], [-1]] * stdtrit(freedom, (1 - block.settings.confidence_level) / 2)
     p_value = 2 * stdtr(freedom, -abs(diff) / np.where(diff > 0, *spread))
     return np.vstack([limits.clip(-span, span), p_value]), alike
 

@@ -14,7 +14,7 @@ from .blocks import Block
 from .cases import Case
 from .draws import Draws
 
-# A loss has no worst case. An unseen unit is taken to move it this many times as far as any seen.
+# A loss has no worst case. An unseen unit is taken to do this many times the harm of any seen.
 _BEYOND_SEEN = 2
 
 
@@ -24,9 +24,16 @@ def _draw_lines(block: Block, case: Case, lines: Array, formula: Callable[[Array
     fields = np.broadcast_to(np.arange(width, dtype=np.int32), lines.shape)
     sums = block.resample(Totals(block.unit_keys, block.unit_bounds, fields, lines, width))
     doubled = np.add.reduceat(lines, starts)[block.unit_groups] + lines
-    moves = _BEYOND_SEEN * (formula(doubled) - case.value[block.unit_groups])
+    moves = formula(doubled) - case.value[block.unit_groups]
     down, up = (np.fmax(np.fmax.reduceat(side, starts), 0) for side in (-moves, moves))
-    return Draws(formula(np.moveaxis(sums, 0, -1)), down, up, block.effective_units)
+    down, up = (down, _BEYOND_SEEN * up) if case.metric.is_loss else (_BEYOND_SEEN * down, up)
+    return Draws(formula(np.moveaxis(sums, 0, -1)), down, up, block.effective_units, moves)
+
+
+def largest_gap(block: Block, ours: Draws, theirs: Draws) -> Array:
+    """The most that one unit is seen to move the difference between two models."""
+    gaps = np.fmax.reduceat(abs(ours.moves - theirs.moves), block.unit_bounds[:-1])
+    return np.fmax(gaps, abs(ours.relabelled - theirs.relabelled))
 
 
 def draw_errors(block: Block, case: Case) -> Draws:
@@ -48,7 +55,8 @@ def draw_scores(block: Block, case: Case) -> Draws:
     wrong = sum_scores(other, case.values, terms, block.weights, block.groups).table
     totals = np.add.reduceat(lines.table, block.unit_bounds[:-1])
     move = formula(replace(lines, table=totals + wrong / block.sizes[:, None])) - case.value
-    return draws._replace(down=np.fmax(draws.down, -move), up=np.fmax(draws.up, move))
+    down, up = np.fmax(draws.down, -move), np.fmax(draws.up, move)
+    return draws._replace(down=down, up=up, relabelled=move)
 
 
 def draw_d2_absolute_error(block: Block, case: Case) -> Draws:
