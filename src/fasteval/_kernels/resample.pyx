@@ -1,8 +1,8 @@
 """Summaries of rows under random weights, for many resamples at once.
 
 A resample gives each unit (a row or a cluster) an exponential weight: the Bayesian bootstrap. The
-weight is a hash of the seed, the unit and the resample, so any task can work it out and none is
-stored. Vectors run across resamples, which all walk the same rows.
+weight is a hash of the seed, the unit and the resample, so any task can work it out for
+itself. Vectors run across resamples, which all walk the same rows.
 """
 
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
@@ -19,6 +19,7 @@ import numpy as np
 
 cdef enum:
     LANES = 64
+    MOST_KNOWN = 2048
 
 TILE = LANES  # results hold a multiple of this many resamples
 
@@ -29,30 +30,53 @@ cdef inline uint32_t _scramble(uint32_t x) noexcept nogil:
     return x ^ x >> 16
 
 
-cdef inline float _exponential(uint32_t word) noexcept nogil:
-    """Minus the logarithm of a uniform number, in single precision and without a call."""
-    cdef float x = <float><int32_t>(word >> 8 | 1), s, square, series
-    cdef int32_t bits, exponent
-    memcpy(&bits, &x, 4)
-    exponent = (bits - 0x3F3504F3) >> 23  # leaves a mantissa between the roots of 1/2 and 2
-    bits -= exponent << 23
-    memcpy(&x, &bits, 4)
-    s = (<float>1 - x) / (<float>1 + x)
-    square = s * s
-    series = <float>2 + square * (<float>0.6666667 + square * (<float>0.4 + square * <float>0.2927))
-    return <float>(24 - exponent) * <float>0.6931472 + s * series
-
-
 ctypedef struct Tile:  # LANES resamples
     uint32_t offset
     uint32_t[LANES] salts
+    Py_ssize_t n_known  # the first units recur in every group, so their draws are kept
+    float* known
 
 
-cdef inline void _draw(const Tile* tile, int32_t unit, float* draws) noexcept nogil:
+cdef inline void _work_out(const Tile* tile, int32_t unit, float* draws) noexcept nogil:
+    """Minus the logarithms of uniform numbers. Short loops let the processor overlap the lanes."""
     cdef uint32_t key = _scramble(<uint32_t>unit + tile.offset)
+    cdef int32_t[LANES] words, exponents
+    cdef float[LANES] ratios
+    cdef float x, square
+    cdef int32_t bits
     cdef Py_ssize_t lane
     for lane in range(LANES):
-        draws[lane] = _exponential(_scramble(key ^ tile.salts[lane]))
+        words[lane] = _scramble(key ^ tile.salts[lane]) >> 8 | 1
+    for lane in range(LANES):
+        x = <float>words[lane]
+        memcpy(&bits, &x, 4)
+        exponents[lane] = (bits - 0x3F3504F3) >> 23  # leaves a factor between 1/sqrt(2) and sqrt(2)
+        bits -= exponents[lane] << 23
+        memcpy(&x, &bits, 4)
+        ratios[lane] = (<float>1 - x) / (<float>1 + x)
+    for lane in range(LANES):  # the series of 2 atanh, good to single precision
+        square = ratios[lane] * ratios[lane]
+        draws[lane] = <float>(24 - exponents[lane]) * <float>0.6931472 + ratios[lane] * (
+            <float>2 + square * (<float>0.6666667 + square * (<float>0.4 + square * <float>0.2927))
+        )
+
+
+cdef inline const float* _draw(const Tile* tile, int32_t unit, float* buffer) noexcept nogil:
+    if 0 <= unit < tile.n_known:
+        return tile.known + unit * LANES
+    _work_out(tile, unit, buffer)
+    return buffer
+
+
+cdef void _begin(Tile* tile, uint64_t seed, Py_ssize_t index) noexcept nogil:
+    cdef uint32_t base = _scramble(~<uint32_t>seed)
+    cdef Py_ssize_t lane
+    cdef int32_t unit
+    tile.offset = _scramble(<uint32_t>(seed >> 32) + _scramble(<uint32_t>seed))
+    for lane in range(LANES):
+        tile.salts[lane] = _scramble(base ^ _scramble(<uint32_t>(index * LANES + lane)))
+    for unit in range(tile.n_known):
+        _work_out(tile, unit, tile.known + unit * LANES)
 
 
 cdef inline void _add(double* sums, const float* draws, double amount) noexcept nogil:
@@ -82,19 +106,17 @@ cdef class Resampler:
 
     def run(self, uint64_t seed, Py_ssize_t first_tile, Py_ssize_t n_tiles):
         """The sums of some tiles of resamples. The axes are sum, group and resample."""
-        cdef Py_ssize_t n_groups = self.bounds.shape[0] - 1, index, group, field, lane
+        cdef Py_ssize_t n_groups = self.bounds.shape[0] - 1, index, group, field
         result = np.empty((self.width, n_groups, n_tiles * LANES))
         cdef double[:, :, ::1] out = result
         cdef double[::1] sums = np.empty(self.width * LANES + 1)
         cdef Tile tile
-        tile.offset = _scramble(<uint32_t>(seed >> 32) + _scramble(<uint32_t>seed))
-        cdef uint32_t base = _scramble(~<uint32_t>seed)
+        tile.n_known = min(np.max(self.units, initial=0) + 1, self.units.shape[0] // 4, MOST_KNOWN)
+        cdef float[::1] known = np.empty(tile.n_known * LANES + 1, np.float32)
+        tile.known = &known[0]
         with nogil:
             for index in range(n_tiles):
-                for lane in range(LANES):
-                    tile.salts[lane] = _scramble(
-                        base ^ _scramble(<uint32_t>((first_tile + index) * LANES + lane))
-                    )
+                _begin(&tile, seed, first_tile + index)
                 for group in range(n_groups):
                     memset(&sums[0], 0, self.width * LANES * sizeof(double))
                     self._walk(&tile, self.bounds[group], self.bounds[group + 1], &sums[0])
@@ -133,10 +155,11 @@ cdef class Totals(Resampler):
 cdef inline void _totals(
     Totals rows, const Tile* tile, Py_ssize_t start, Py_ssize_t stop, double* sums
 ) noexcept nogil:
-    cdef float[LANES] draws
+    cdef float[LANES] buffer
+    cdef const float* draws
     cdef Py_ssize_t i, j
     for i in range(start, stop):
-        _draw(tile, rows.units[i], draws)
+        draws = _draw(tile, rows.units[i], buffer)
         for j in range(rows.fields.shape[1]):
             if rows.amounts[i, j] != 0:
                 _add(sums + <Py_ssize_t>rows.fields[i, j] * LANES, draws, rows.amounts[i, j])
@@ -186,13 +209,14 @@ cdef inline void _recall(double* sums, double positives) noexcept nogil:
 cdef inline void _areas(
     AreaSums rows, const Tile* tile, Py_ssize_t start, Py_ssize_t stop, double* sums
 ) noexcept nogil:
-    cdef float[LANES] draws
+    cdef float[LANES] buffer
+    cdef const float* draws
     cdef double[2][LANES] ties  # the weight of the negatives and of the positives
     cdef double weight, drawn
     cdef bint in_tie = False
     cdef Py_ssize_t i, lane
     for i in range(start, stop):
-        _draw(tile, rows.units[i], draws)
+        draws = _draw(tile, rows.units[i], buffer)
         weight = rows.weights[i]
         if in_tie or not rows.ends[i]:
             if not in_tie:
@@ -245,20 +269,18 @@ cdef class Medians(Resampler):
 cdef inline void _medians(
     Medians rows, const Tile* tile, Py_ssize_t start, Py_ssize_t stop, double* medians
 ) noexcept nogil:
-    cdef float[LANES] draws
+    cdef float[LANES] buffer
     cdef double[LANES] ahead  # the weight still to pass before the middle
     cdef double value
     cdef Py_ssize_t i, lane
     memset(ahead, 0, sizeof(ahead))
     for i in range(start, stop):
-        _draw(tile, rows.units[i], draws)
-        _add(ahead, draws, rows.weights[i] / 2)
+        _add(ahead, _draw(tile, rows.units[i], buffer), rows.weights[i] / 2)
     for i in range(start, stop):
         value = rows.values[i]
         for lane in range(LANES):
             medians[lane] = value if ahead[lane] > 0 else medians[lane]
-        _draw(tile, rows.units[i], draws)
-        _add(ahead, draws, -rows.weights[i])
+        _add(ahead, _draw(tile, rows.units[i], buffer), -rows.weights[i])
 
 
 cdef avx2 _medians_avx2(

@@ -88,7 +88,9 @@ def compare(block: Block, cases: list[Case], draws: list[Draws]) -> tuple[Array,
     spread = 2**0.5 * scale * np.array([_size(falls), _size(rises)])
     spread = np.where(spread.min(0) > 0, spread, np.nan)
     diff, span = cases[0].value - cases[1].value, np.ptp(cases[0].metric.bounds)
-    limits = diff + spread * [[1], [-1]] * stdtrit(freedom, (1 - block.settings.confidence_level) / 2)
+    limits = diff + spread * [[1], [-1]] * stdtrit(
+        freedom, (1 - block.settings.confidence_level) / 2
+    )
     p_value = 2 * stdtr(freedom, -abs(diff) / np.where(diff > 0, *spread))
     return np.vstack([limits.clip(-span, span), p_value]), alike
 
