@@ -1,5 +1,6 @@
 """Scores as a function of one parameter, or of the amount of training data."""
 
+from collections.abc import Iterable
 from time import perf_counter
 from typing import Any
 
@@ -114,14 +115,13 @@ def learning_curve(
     sizes = _sizes_in_rows(train_sizes, len(splits[0].train))
     if verbose:
         print(f"[learning_curve] Training set sizes: {sizes}")
-    if shuffle:
-        generator = check_random_state(random_state)
-        splits = [Split(generator.permutation(train), test) for train, test, _ in splits]
+    order = check_random_state(random_state).permutation if shuffle else np.asarray
+    ordered = (Split(order(train), test) for train, test, _ in splits)
     workers = Workers(n_jobs, pre_dispatch, verbose)
     if exploit_incremental_learning:
-        outcomes = _learn_incrementally(problem, splits, sizes, workers)
+        outcomes = _learn_incrementally(problem, ordered, sizes, workers)
     else:
-        heads = (Split(train[:size], test) for train, test, _ in splits for size in sizes)
+        heads = (Split(train[:size], test) for train, test, _ in list(ordered) for size in sizes)
         outcomes = evaluate(problem, heads, workers, verbose=verbose)
     columns = [single_column(outcomes, side, error_score) for side in (TRAIN, TEST)]
     if return_times:
@@ -146,7 +146,7 @@ def _sizes_in_rows(train_sizes: Any, n_rows: int) -> np.ndarray:
 
 
 def _learn_incrementally(
-    problem: Problem, splits: list[Split], sizes: np.ndarray, workers: Workers
+    problem: Problem, splits: Iterable[Split], sizes: np.ndarray, workers: Workers
 ) -> list[Outcome]:
     classes = {"classes": np.unique(problem.y)} if is_classifier(problem.estimator) else {}
     common = problem, sizes, classes

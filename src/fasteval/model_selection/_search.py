@@ -26,7 +26,19 @@ from ._results import has_failed, tabulate
 from ._setup import indexable, listed, make_splits
 from ._splitters.choice import check_cv
 
-_OWN_CONSTRAINTS = {"progress": ["boolean"], "checkpoint": [str, os.PathLike, None]}
+_OWN_CONSTRAINTS = {
+    "scoring": [str, callable, list, tuple, dict, None],  # `check_scoring` knows our names
+    "progress": ["boolean"],
+    "checkpoint": [str, os.PathLike, None],
+}
+_OF_THE_BEST = (
+    "best_index_",
+    "best_score_",
+    "best_params_",
+    "best_estimator_",
+    "refit_time_",
+    "feature_names_in_",
+)
 
 
 class _Trials:
@@ -121,8 +133,8 @@ class _Search(private.BaseSearchCV):
         takes_context = "callback_ctx" in signature(self._run_search).parameters
         self._run_search(trials, **{"callback_ctx": root} if takes_context else {})
 
-        for name in ("index", "score", "params", "estimator"):  # they belong to an earlier fit
-            vars(self).pop(f"best_{name}_", None)
+        for name in _OF_THE_BEST:  # an earlier fit's must not outlive its table
+            vars(self).pop(name, None)
         self.cv_results_ = trials.table
         self.scorer_ = scoring.scorers if isinstance(scorer, MultiScorer) else scorer
         self._choose_best(trials.outcomes)
@@ -157,12 +169,13 @@ class _Search(private.BaseSearchCV):
 
     def _refit(self, problem: Problem, announcer: Announcer, context: Any) -> None:
         X, y = problem.X, problem.y
-        self.best_estimator_ = model = configured(self.estimator, self.best_params_)
+        model = configured(self.estimator, self.best_params_)
         with context.propagate_callback_context(model):
             announcer.begin(context, X, y)
             start = perf_counter()
             model.fit(X, *() if y is None else (y,), **problem.fit_params)
             self.refit_time_ = perf_counter() - start
+        self.best_estimator_ = model
         if hasattr(model, "feature_names_in_"):
             self.feature_names_in_ = model.feature_names_in_
         announcer.end(context, X, y)

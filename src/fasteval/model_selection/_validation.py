@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn import get_config, model_selection
 from sklearn.utils import check_random_state
 
 from .._core.errors import invalid_parameter, warn
@@ -170,6 +171,11 @@ def cross_val_predict(
     """
     if not hasattr(estimator, "predict"):
         raise invalid_parameter("estimator", "an object with `predict`", estimator)
+    if get_config()["array_api_dispatch"] and hasattr(X, "device") and type(X) is not np.ndarray:
+        # The predictions are to stay on their device.
+        jobs = {"n_jobs": n_jobs, "verbose": verbose, "pre_dispatch": pre_dispatch}
+        options = {"groups": groups, "cv": cv, "params": params, "method": method}
+        return model_selection.cross_val_predict(estimator, X, y, **options, **jobs)
     setup = set_up(
         "cross_val_predict", estimator, X, y, groups, cv, params, kept_responses=(method,)
     )

@@ -1,7 +1,8 @@
 """The engine's entry point."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -58,7 +59,8 @@ def evaluate(
         accept(ledger.restore(), is_new=False)
     if isinstance(splits, LeftOutRows):
         accept(_left_out(problem, pending, ledger))
-    accept(_run(problem, pending, hooks, workers, is_search, ledger))
+    with closing(_run(problem, pending, hooks, workers, is_search, ledger)) as finished:
+        accept(finished)  # on Ctrl-C, closing stops the workers
     outcomes = [pending.outcomes[task] for task in sorted(pending.outcomes)]
     if not outcomes:
         raise ValueError("No fits were performed: cv gave no splits, or there are no candidates.")
@@ -81,7 +83,7 @@ def _run(
     workers: Workers,
     is_search: bool,
     ledger: Ledger | None,
-) -> Iterator[Finished]:
+) -> Generator[Finished, None, None]:
     if workers.count() > 1:
         if ledger and workers.share_our_files():
             hooks, ledger = replace(hooks, save=ledger.save), None

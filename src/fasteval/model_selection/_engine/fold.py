@@ -95,7 +95,10 @@ class Fold:
                 self._stages.pop(name, None)
 
     def held_bytes(self) -> int:
-        return sum(rough_bytes(X) for s in self._stages.values() for X in s.outputs.values())
+        outputs = (X for stage in self._stages.values() for X in stage.outputs.values())
+        return sum(map(rough_bytes, [*outputs, self.rows.split.train])) + 200 * len(
+            self._candidates
+        )
 
     def _prepare_fit(self, run: _Run, observer: Observer | None) -> Callable[[], None]:
         """Slice the data first: an error in that is the caller's, not a failed fit."""
@@ -149,7 +152,7 @@ class Fold:
             return _fit_transform(step, X, y, params), step
         states = self._watch.states()
         X = _fit_transform(step, X, y, params)
-        if not self._watch.drew_since(states):
+        if not self._watch.drew_since(states) and self.rows.are_targets_intact(y):
             is_staged = self._add_stage(run, name, start, lambda: (step, step.transform, X))
             if is_staged and not self._watch.drew_since(states):
                 return None, None

@@ -15,6 +15,7 @@ from .plan import Candidate
 from .tasks import LeftOutRows, Outcome, Problem, Split
 
 _FIELDS = ("test", "train", "fit_time", "score_time")
+_COSMETIC = ("display", "print_changed_only", "skip_parameter_validation")
 
 
 class Ledger:
@@ -32,7 +33,8 @@ class Ledger:
         scorer = None if scoring is None or scoring.is_default else scoring.scorer
         params = problem.fit_params, scoring and scoring.params
         data = problem.X, problem.y, params
-        self._common = fingerprint(*data, scorer, problem.scores_train, get_config())
+        config = {name: value for name, value in get_config().items() if name not in _COSMETIC}
+        self._common = fingerprint(*data, scorer, problem.scores_train, config)
         self._candidates = [fingerprint(candidate.estimator) for candidate in candidates]
         if isinstance(splits, LeftOutRows):
             self._splits = [f"all but {row}" for row in range(len(splits))]

@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import sys
 from copy import deepcopy
 from typing import Any, NamedTuple
 
@@ -23,7 +24,7 @@ class FoldRows:
     """Hands out slices of the data. One that its taker might change is cut afresh."""
 
     def __init__(self, problem: Problem, split: Split) -> None:
-        self._problem, self._split = problem, split
+        self._problem, self.split = problem, split
         self._kept: dict[Any, Any] = {}
 
     def features(self, side: str, is_pairwise: bool) -> Any:
@@ -31,7 +32,7 @@ class FoldRows:
         if key in self._kept:
             return self._kept[key]
         X, rows = self._problem.X, self._rows(side)
-        part = _take_square(X, rows, self._split.train) if is_pairwise else take_rows(X, rows)
+        part = _take_square(X, rows, self.split.train) if is_pairwise else take_rows(X, rows)
         if not needs_own_copy(part, self._problem):
             self._kept[key] = part
         return part
@@ -40,13 +41,18 @@ class FoldRows:
         if side in self._kept:
             return self._kept[side]
         problem, rows = self._problem, self._rows(side)
-        y = problem.y if self._split.y is None else self._split.y
+        y = problem.y if self.split.y is None else self.split.y
         score_params = problem.scoring.params if problem.scoring else {}
         params = problem.fit_params if side == FIT else score_params
         targets = Targets(take_rows(y, rows), self.cut(params, side))
         if not problem.may_write:
             self._kept[side] = targets
         return targets
+
+    def are_targets_intact(self, y: Any) -> bool:
+        """Whether a step has left alone the training targets that it was given."""
+        fresh = self.targets(FIT).y
+        return y is fresh or (not is_sparse(y) and np.array_equal(y, fresh))
 
     def cut(self, params: dict[str, Any], side: str) -> dict[str, Any]:
         return take_params(params, self._rows(side), self._problem.X)
@@ -55,7 +61,7 @@ class FoldRows:
         self._kept.clear()
 
     def _rows(self, side: str) -> Any:
-        return self._split.test if side == TEST else self._split.train
+        return self.split.test if side == TEST else self.split.train
 
 
 def take_params(params: dict[str, Any], rows: Any, X: Any) -> dict[str, Any]:
@@ -103,4 +109,9 @@ def is_same(first: Any, second: Any) -> bool:
 
 
 def rough_bytes(X: Any) -> int:
+    """Generous for an array or frame; a tuple counts as its parts."""
+    if isinstance(X, tuple):
+        return sum(map(rough_bytes, X))
+    if isinstance(X, list | dict):
+        return sum(map(sys.getsizeof, X))
     return 8 * (X.nnz * 2 if is_sparse(X) else math.prod(getattr(X, "shape", ())))

@@ -1,5 +1,6 @@
 """The order in which tasks run: in turn in this process, or as jobs for workers."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby, islice, product
@@ -15,7 +16,6 @@ from .workers import Workers
 Finished = tuple[int, int, Outcome]  # candidate, fold, outcome
 
 OPEN_FOLD_BYTES = 256 << 20  # shared outputs to hold across folds, when candidates go one by one
-_BOOKKEEPING_BYTES = 200  # for each candidate on an open fold
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,9 @@ class Pending:
         self.candidates, self.splits = candidates, splits
         self.outcomes: dict[tuple[int, int], Outcome] = {}
 
-    def jobs(self) -> Iterator[Job]:
+    def jobs(self, first: int = 0) -> Iterator[Job]:
         if isinstance(self.splits, Sequence):
-            numbers = range(len(self.splits))
+            numbers = chain(range(first, len(self.splits)), range(first))
             return (self.job(number) for number in numbers if self._left(number))
         return (Job(number, split, self.candidates) for number, split in enumerate(self.splits))
 
@@ -115,9 +115,13 @@ def _by_fold_until_a_draw(
 ) -> Iterator[Finished]:
     may_scorers_draw = has_foreign_code(reachable(problem.scoring))
     states = watch.states()
-    for number, split, candidates in pending.jobs():
+    # Beginning where scikit-learn would, we waste nothing on an estimator that always draws.
+    _, first_fold = next(pending.tasks(), (None, 0))
+    for number, split, candidates in pending.jobs(first_fold):
         fold = Fold(problem, split, candidates, watch)
-        for candidate in _by_shared_work(candidates):
+        ordered = _by_shared_work(candidates)
+        first = ordered.index(candidates[0])
+        for candidate in ordered[first:] + ordered[:first]:
             outcome = hooks.run(fold, candidate, number)
             drew = (may_scorers_draw or not fold.took_shortcut) and watch.drew_since(states)
             if drew and next(pending.tasks()) != (candidate, number):
@@ -134,20 +138,22 @@ def _by_fold_until_a_draw(
 def _by_candidate(
     problem: Problem, pending: Pending, hooks: Hooks, watch: Watch, open_folds: dict[int, Fold]
 ) -> Iterator[Finished]:
-    held = dict.fromkeys(open_folds, 0)
-    is_full, state = False, watch.states()[0]
+    held: Counter[int] = Counter()
+    room = OPEN_FOLD_BYTES if any(c.shared for c in without_lone_work(pending.candidates)) else 0
+    state = watch.states()[0]
     for candidate, number in pending.tasks():
-        if number not in open_folds and not is_full:
-            open_folds[number] = Fold(problem, *pending.job(number)[1:], watch)
-        fold = open_folds.get(number) or Fold(problem, pending.splits[number], [candidate], watch)
+        split = pending.splits[number]
+        if number not in open_folds and room > 0:
+            open_folds[number] = Fold(problem, split, pending.job(number).candidates, watch)
+        fold = open_folds.get(number) or Fold(problem, split, [candidate], watch)
         outcome = hooks.run(fold, candidate, number)
         outcome.draws = state, (state := watch.states()[0])
         fold.release(candidate.index)
         fold.rows.forget()
-        held[number] = fold.held_bytes() + _BOOKKEEPING_BYTES * (1 + len(pending.candidates))
-        if sum(held.values()) > OPEN_FOLD_BYTES and len(open_folds) > 1:
-            is_full, held[number] = True, 0
-            open_folds.pop(number, None)
+        if number in open_folds and (growth := fold.held_bytes() - held[number]) > 0:
+            held[number], room = held[number] + growth, room - growth
+            if room < 0 and len(open_folds) > 1:
+                del open_folds[number]
         yield candidate.index, number, outcome
 
 
