@@ -39,7 +39,7 @@ def parameters(function):
         (*pair, name)
         for pair in PAIRS
         for name in pair[1].__all__
-        if name != "cluster" and "Halving" not in name
+        if not is_borrowed(name) and "Halving" not in name
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

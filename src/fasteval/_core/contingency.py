@@ -26,7 +26,8 @@ class Contingency(NamedTuple):
             table = ConfusionTable.of(first.codes, second.codes, weights)
             rows, columns = table.cells.nonzero()
             return cls(table.classes[rows], table.classes[columns], table.cells[rows, columns])
-        pairs = first.codes.astype(np.int32 if len(first.classes) * width < 2**31 else np.int64)
+        fits = len(first.classes) * width < 2**31
+        pairs: Array = first.codes.astype(np.int32 if fits else np.int64)
         pairs *= width
         pairs += second.codes
         if weights is None:
