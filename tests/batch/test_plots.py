@@ -1,5 +1,7 @@
 import io
+import runpy
 import sys
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -152,3 +154,12 @@ def test_what_cannot_be_drawn(monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ImportError, match=r"\.\[plot\]"):
         patch.setitem(sys.modules, "matplotlib", None)
         plots.roc(Y, SCORES)
+
+
+def test_the_example_finds_the_better_models(tmp_path, capsys):
+    example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "compare_models.py"))
+    example["main"](tmp_path / "models.png", n_rows=20_000)
+    [web] = [line for line in capsys.readouterr().out.splitlines() if "AUC in web" in line]
+    assert "challenger_01" in web
+    assert "challenger_19" not in web
+    assert (tmp_path / "models.png").exists()

@@ -62,8 +62,10 @@ def test_conversions_keep_every_value(key):
     assert result.to_polars().to_dict(as_series=False) == expected
 
 
-def test_dates_stay_dates():
-    result = table(np.array(["2024-01-31", "NaT"], "M8[ns]"))
+@pytest.mark.parametrize("unit", ["s", "ns"])
+def test_dates_stay_dates(unit):
+    result = table(np.array(["2024-01-31", "NaT"], f"M8[{unit}]"))
+    assert result.to_polars()["key"].to_list() == [datetime.datetime(2024, 1, 31), None]
     assert result.to_dict()["key"] == [datetime.datetime(2024, 1, 31), None]
     assert json.loads(result.to_json())[0]["key"] == "2024-01-31 00:00:00"
 

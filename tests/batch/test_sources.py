@@ -105,6 +105,7 @@ def test_selected_rows_can_be_encoded_and_located(container, tmp_path):
         pl.Series([1.0, np.nan, 2.0]),
         pl.Series([True, None, False]),
         pa.array([1.0, np.nan, 2.0]),
+        pa.array(["a", None, "b"], pa.string_view()),
         pa.array([datetime.date(2024, 1, 1), None, datetime.date(2024, 1, 2)]),
     ],
 )
@@ -151,6 +152,8 @@ def test_a_missing_column_names_the_nearest(container, tmp_path):
     [
         ({"y": [1, 0], "s": [0.5]}, ValueError, "'y' of data has 2, column 's' of data has 1"),
         ({"y": 1, "s": 0.5}, ValueError, "Column 'y' must be an array-like"),
+        (pa.table({"y": [1], "s": [[0.5, 0.5]]}), ValueError, "one value a row"),
+        (pl.DataFrame({"y": [1], "s": [[0.5, 0.5]]}), ValueError, "one value a row"),
         ({"label": [1]}, ValueError, "its columns are 'label'"),
         (pd.DataFrame([[1, 2, 3]], columns=["y", "s", "s"]), ValueError, "more than one column"),
         ([([1], [0.5])], TypeError, r"data\[0\] must be a dict"),

@@ -85,7 +85,9 @@ class Result:
         def series(column: Array | Coded) -> Any:
             if isinstance(column, Coded):
                 return series(column.classes).gather(column.codes)
-            values = column.tolist() if column.dtype.hasobject else column
+            # Polars takes only some of NumPy's units of time.
+            is_foreign = column.dtype.kind in "OmM" and not column.dtype.name.endswith("[ns]")
+            values = column.tolist() if is_foreign else column
             return polars.Series(values, strict=False)
 
         return polars.DataFrame({str(n): series(column) for n, column in self._columns.items()})

@@ -12,9 +12,13 @@ from ..._core.arrays import Array, as_array, is_missing
 
 def as_column(values: Any, name: str) -> Any:
     """A NumPy array, an Arrow array, or a pandas or Polars series."""
-    if isinstance(values, np.ma.MaskedArray) or _is_arrow(values):
-        return values
     pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
+    if _is_nested(values, polars):
+        raise ValueError(f"Column {name!r} must hold one value a row; give each class a column.")
+    if _is_arrow(values):  # pyarrow cannot select rows of string views
+        return values.cast("large_string") if values.type == "string_view" else values
+    if isinstance(values, np.ma.MaskedArray):
+        return values
     if pandas and isinstance(values, pandas.Index | pandas.api.extensions.ExtensionArray):
         return pandas.Series(values, copy=False)
     if any(library and isinstance(values, library.Series) for library in (pandas, polars)):
@@ -82,6 +86,12 @@ def _missing_in_array(array: Array) -> Array | None:
             return None
     found = (not isinstance(item, Sized) and is_missing(item) for item in items)
     return np.fromiter(found, bool, len(items)).reshape(array.shape)
+
+
+def _is_nested(values: Any, polars: Any) -> bool:
+    if _is_arrow(values):
+        return values.type.num_fields > 0
+    return polars is not None and isinstance(values, polars.Series) and values.dtype.is_nested()
 
 
 def _is_arrow(values: Any) -> bool:

@@ -1,0 +1,166 @@
+"""The ``fasteval`` command: ``evaluate`` on Parquet or CSV files."""
+
+import argparse
+import io
+import os
+import re
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from .batch.extras import require
+from .batch.text import printable
+
+_PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        _tell(f"{message} (see fasteval --help)")
+        sys.exit(2)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    options = vars(_parser().parse_args(arguments))
+    previous = signal.signal(signal.SIGTERM, _stop)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _tell(f"warning: {message}")
+            _run(**options)
+    except BrokenPipeError:  # the reader, such as head, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (ValueError, TypeError, OSError, ImportError) as error:
+        _tell(str(error))
+        return 1
+    except MemoryError:
+        _tell("out of memory; try a lower --memory-limit.")
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="fasteval",
+        usage="fasteval FILE... --y-true COLUMN (--y-score | --y-pred) COLUMN... [options]",
+        description="Score the predictions in Parquet or CSV files, exactly, at any size.",
+        epilog="example: fasteval log.parquet --y-true label --y-score old new --by segment",
+        argument_default=argparse.SUPPRESS,  # so that the defaults are those of evaluate
+        allow_abbrev=False,
+    )
+    many: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COLUMN"}
+    add = parser.add_argument_group("data").add_argument
+    add("data", nargs="+", metavar="FILE", help="Parquet or CSV files, folders or patterns")
+    add("--y-true", required=True, metavar="COLUMN", help="true labels or values")
+    add("--y-score", **many, help="scores or probabilities, one column a model")
+    add("--y-pred", **many, help="predicted labels or values, one column a model")
+    add(
+        "--class-scores",
+        nargs="+",
+        action="append",
+        metavar=("MODEL", "COLUMN"),
+        help="a multiclass model: its name, then a column for each class (see --labels); "
+        "repeat the flag for each model",
+    )
+    add("--sample-weight", metavar="COLUMN", help="each row's weight")
+    add("--by", **many, help="report each group of these columns apart")
+    add("--nan-policy", choices=["raise", "omit"], help="for missing values (default: raise)")
+
+    add = parser.add_argument_group("metrics").add_argument
+    add("--metrics", **many | {"metavar": "NAME"}, help="scorer names, such as roc_auc f1 r2")
+    add("--pos-label", metavar="LABEL", help="the positive class, unless labels are 0/1 or bool")
+    add("--labels", **many | {"metavar": "LABEL"}, help="the classes, in the order of the columns")
+    add("--threshold", type=float, metavar="X", help="least positive score (default: 0.5)")
+
+    add = parser.add_argument_group("uncertainty").add_argument
+    add("--confidence-level", type=float, metavar="X", help="add intervals, such as 0.95")
+    add("--baseline", metavar="MODEL", help="compare each model with this one")
+    add("--n-resamples", type=int, metavar="N", help="of the bootstrap (default: 1000)")
+    add("--resample-by", metavar="COLUMN", help="resample whole clusters, such as customers")
+    add("--random-state", type=int, metavar="N", help="seed of the bootstrap")
+
+    add = parser.add_argument_group("output and resources").add_argument
+    add("--format", choices=["table", "csv", "json"], default="table", help="(default: table)")
+    add("--plot", type=_picture, default=None, metavar="FILE", help="also draw the results")
+    add("--memory-limit", metavar="SIZE", help="such as 2GB (default: a share of the machine's)")
+    add("--progress", action="store_true", help="show progress on standard error")
+    return parser
+
+
+def _picture(text: str) -> Path:
+    path = Path(text)
+    if path.suffix.lower() not in _PICTURES:
+        raise argparse.ArgumentTypeError(f"{text} must end in one of {', '.join(_PICTURES)}")
+    if not path.parent.is_dir():
+        raise argparse.ArgumentTypeError(f"there is no folder {path.parent}")
+    return path
+
+
+def _run(
+    format: str, plot: Path | None, class_scores: Sequence[list[str]] = (), **options: Any
+) -> None:
+    from . import evaluate
+
+    require("pyarrow", "files", "Reading files")
+    if plot:
+        require("matplotlib", "plot", "--plot")
+    if class_scores:
+        options["y_score"] = _models(options.get("y_score", []), class_scores)
+    result = evaluate(**options | _typed_labels(options))
+    _print({"table": result.to_text, "csv": result.to_csv, "json": result.to_json}[format]())
+    if plot:
+        import matplotlib
+
+        matplotlib.use("agg")
+        result.plot().savefig(plot, dpi=150)
+
+
+def _models(columns: Sequence[str], class_scores: Sequence[list[str]]) -> dict[str, Any]:
+    models: dict[str, Any] = {column: column for column in columns}
+    for name, *scores in class_scores:
+        if len(scores) < 2:
+            raise ValueError("--class-scores takes a model's name, then two or more columns.")
+        if name in models:
+            raise ValueError(f"Two models are named {name!r}.")
+        models[name] = scores
+    return models
+
+
+def _typed_labels(options: dict[str, Any]) -> dict[str, Any]:
+    """Only the files can tell whether the label 1 is a number or text."""
+    from .batch.sources.batches import Roles
+    from .batch.sources.files import FileSource
+
+    texts = [options.get("pos_label", ""), *options.get("labels", ())]
+    if not any(re.match(r"(?i)[-+]?\d|(true|false)$", text) for text in texts):
+        return {}
+    y_true = options["y_true"]
+    source = FileSource(options["data"], Roles((), (y_true, *options.get("y_pred", ())), ()), 0)
+    pos_label, *labels = (source.parse(text, y_true) for text in texts)
+    return {"pos_label": pos_label if "pos_label" in options else None, "labels": labels or None}
+
+
+def _print(output: str) -> None:
+    output = output.removesuffix("\n")
+    if sys.stdout.isatty():
+        output = "\n".join(map(printable, output.split("\n")))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    print(output, flush=True)
+
+
+def _tell(message: str) -> None:
+    print(f"fasteval: {printable(' '.join(message.splitlines()))}", file=sys.stderr)
+
+
+def _stop(number: int, frame: object) -> NoReturn:
+    """Leave by an exception, so that scratch files are removed."""
+    sys.exit(128 + number)
