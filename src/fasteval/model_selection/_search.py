@@ -134,7 +134,7 @@ class _Search(private.BaseSearchCV):
         self._run_search(trials, **{"callback_ctx": root} if takes_context else {})
 
         for name in _OF_THE_BEST:  # an earlier fit's must not outlive its table
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         self.cv_results_ = trials.table
         self.scorer_ = scoring.scorers if isinstance(scorer, MultiScorer) else scorer
         self._choose_best(trials.outcomes)

@@ -27,7 +27,7 @@ def evaluate(
     is_search: bool = False,
     verbose: int = 0,
     progress: Progress | None = None,
-    metric: object = None,
+    metric: str | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     observer: Callable[[int, int], Observer] | None = None,
 ) -> list[Outcome]:

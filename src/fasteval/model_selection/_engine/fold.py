@@ -122,7 +122,8 @@ class Fold:
 
     def _fit_shared(self, run: _Run, X: Any, y: Any, params: dict[str, Any]) -> None:
         """Fit as `Pipeline.fit` does. X is None for as long as the stages have the input."""
-        candidate, own_steps = run.candidate, []
+        candidate = run.candidate
+        own_steps: list[tuple[str, Any]] = []
         if type(candidate.estimator) is Pipeline:
             routed = _params_by_step(candidate.estimator, params)
             for depth, (name, step) in enumerate(transformers(candidate.estimator)):

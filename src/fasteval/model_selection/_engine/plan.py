@@ -102,7 +102,7 @@ def _params_of(step: str, params: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in params.items() if name.split("__")[0] == step}
 
 
-def _key(value: Any) -> Hashable:
+def _key(value: Any) -> Any:
     """Equal for values that surely act alike. 1, 1.0 and True do not, nor do 0.0 and -0.0."""
     kind = type(value)
     if kind is dict:

@@ -60,14 +60,14 @@ def _scores(outcome: Outcome) -> str:
 class Leader:
     """The best mean test score among the candidates that have the most folds done."""
 
-    def __init__(self, n_candidates: int, metric: object) -> None:
+    def __init__(self, n_candidates: int, metric: str | None) -> None:
         self._metric = metric
         self._totals, self._counts = np.zeros(n_candidates), np.zeros(n_candidates, int)
 
     def note(self, index: int, outcome: Outcome) -> str | None:
         name, score = "score", outcome.test
         if isinstance(score, dict) and score:
-            name = self._metric if self._metric in score else next(iter(score))
+            name = str(self._metric if self._metric in score else next(iter(score)))
             score = score[name]
         self._totals[index] += np.nan if isinstance(score, str | dict | None) else score
         self._counts[index] += 1
