@@ -72,7 +72,6 @@ def test_splits(name, data):
     y = data.draw(labels(data.draw(class_sets(most=4)), size))
     groups = data.draw(labels(data.draw(class_sets(3, 12)), size)) if "Group" in name else None
     options = data.draw(OPTIONS[name])
-    assume(y.dtype != "f2" and (y.dtype != "u8" or y.dtype.isnative))
     if name == "StratifiedGroupKFold":
         want, _ = outcome(all_splits, sk, name, options, y, y, groups)
         assume(isinstance(want, Exception) or all(test for *_, test in want[0]))

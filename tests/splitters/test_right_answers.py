@@ -51,6 +51,7 @@ def group_fold_sizes(counts, n_splits):
     return sorted(len(test) for _, test in ms.StratifiedGroupKFold(n_splits).split(y, y, groups))
 
 
+@pytest.mark.filterwarnings("ignore:The least populated")
 def test_rounding_noise_leaves_no_fold_empty():
     counts = [[0, 7, 8], [0, 0, 4], [3, 1, 9], [3, 0, 5], [0, 9, 0], [0, 0, 8], [0, 5, 0]]
     assert group_fold_sizes(counts, 7) == [4, 5, 8, 8, 9, 13, 15]

@@ -49,7 +49,7 @@ class Checkpoint:
         try:
             self._refuse_foreign_file()
             with closing(
-                sqlite3.connect(self.path, _WAIT_SECONDS, isolation_level=None)
+                sqlite3.connect(self.path, timeout=_WAIT_SECONDS, isolation_level=None)
             ) as database:
                 database.execute(f"BEGIN {kind}")
                 if not database.execute("SELECT 1 FROM sqlite_master").fetchall():

@@ -84,13 +84,10 @@ def marked_rows(marks: Array, mark: int, *sides: bool) -> list[Array]:
     return results
 
 
-def split_off(codes: Array, code: int, *more: int) -> Split:
-    """The rows that have none of the given codes, and those that have one."""
-    if more or codes.dtype.char != "B":
-        is_test = codes == code
-        for other in more:
-            is_test |= codes == other
-        codes, code = is_test.view(np.uint8), 1
+def split_off(codes: Array, code: int) -> Split:
+    """The rows that do not have this code, and those that do."""
+    if codes.dtype.char != "B":
+        codes, code = (codes == code).view(np.uint8), 1
     if len(codes) <= threads.CHUNK_ROWS:
         return split_marked(codes, code)
     train, test = marked_rows(codes, code, False, True)

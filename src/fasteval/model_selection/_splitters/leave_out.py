@@ -4,11 +4,13 @@ from itertools import combinations
 from math import comb
 from typing import Any
 
+import numpy as np
 from sklearn import model_selection as sk
 
 from ..._kernels.rows import hold_out
+from ..._kernels.strata import Strata
 from .._rows import count_shared_rows
-from .base import Splits, Splitter, encode_column, split_off
+from .base import Splits, Splitter, each_fold, encode_column, split_off
 
 
 class LeaveOneOut(Splitter, sk.LeaveOneOut):
@@ -74,6 +76,15 @@ def _leave_rows_out(X: Any, y: Any, groups: Any, count: int) -> Splits:
 def _leave_groups_out(X: Any, y: Any, groups: Any, count: int) -> Splits:
     count_shared_rows(X=X, y=y, groups=groups)
     coded = encode_column(groups, "groups")
-    _check_count(count, len(coded.classes), "groups")
-    for left_out in combinations(range(len(coded.classes)), count):
-        yield split_off(coded.codes, *left_out)
+    n_groups = len(coded.classes)
+    _check_count(count, n_groups, "groups")
+    if count == 1 and coded.codes.dtype == np.uint8:  # the codes can serve as the marks
+        yield from each_fold(coded.codes, n_groups)
+        return
+    members = Strata(coded.codes, n_groups)
+    rows, bounds = members.sorted_rows().astype(np.intp), [0, *members.sizes.cumsum().tolist()]
+    for left_out in combinations(range(n_groups), count):
+        marks = np.zeros(len(rows), np.uint8)
+        for group in left_out:
+            marks[rows[bounds[group] : bounds[group + 1]]] = 1
+        yield split_off(marks, 1)
