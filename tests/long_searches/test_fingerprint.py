@@ -51,7 +51,11 @@ def distinct_objects():
         *(pd.Series([BIG + k, None], dtype="Int64") for k in (0, 1)),
         *(pd.Series(v, dtype="str") for v in (["a", None], [None, "a"], ["a", "None"])),
         *(pd.Series(pd.Categorical(["a"], c)) for c in (["a", "b"], ["b", "a"])),
-        *(pd.Series(stamp + np.timedelta64(k, "ns")).dt.tz_localize(z) for k in (0, 1) for z in ("UTC", "Asia/Tokyo")),
+        *(
+            pd.Series(stamp + np.timedelta64(k, "ns")).dt.tz_localize(z)
+            for k in (0, 1)
+            for z in ("UTC", "Asia/Tokyo")
+        ),
         *(pd.Series(pd.arrays.SparseArray([0, k])) for k in (1, 2)),
         *(pd.MultiIndex.from_tuples([(0, k)]) for k in (1, 2)),
         *(pl.Series(v) for v in ([BIG, None], [BIG + 1, None], [None, BIG], [[1]], [[2]], stamp)),
