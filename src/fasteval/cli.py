@@ -75,9 +75,15 @@ def _parser() -> argparse.ArgumentParser:
     add("--nan-policy", choices=["raise", "omit"], help="for missing values (default: raise)")
 
     add = parser.add_argument_group("metrics").add_argument
-    add("--metrics", **many | {"metavar": "NAME"}, help="scorer names, such as roc_auc f1 r2")
+    add(
+        "--metrics",
+        nargs="+",
+        action="extend",
+        metavar="NAME",
+        help="scorer names, such as roc_auc f1 r2",
+    )
     add("--pos-label", metavar="LABEL", help="the positive class, unless labels are 0/1 or bool")
-    add("--labels", **many | {"metavar": "LABEL"}, help="the classes, in the order of the columns")
+    add("--labels", nargs="+", metavar="LABEL", help="the classes, in the order of the columns")
     add("--threshold", type=float, metavar="X", help="least positive score (default: 0.5)")
 
     add = parser.add_argument_group("uncertainty").add_argument

@@ -76,7 +76,9 @@ def test_files_as_people_save_them(load, name):
 REFUSED = {
     "total": (CLEAN + "Total,4,2.525,\n", "row 7, looks like a total"),
     "unnamed total": (CLEAN + ",4,2.525,Oslo\n", "row 7, looks like a total"),
-    "total in a later cell": (CLEAN + ",1,0.5,Average\n", "row 7, looks like a total"),
+    "average": (CLEAN + "Average,1,0.5,Oslo\n", "row 7, looks like a total"),
+    "total on top": (CLEAN.replace("city\n", "city\nAll,4,2.525,Oslo\n"), "row 2, looks like a"),
+    "total in a later cell": (CLEAN.replace("0.5,Oslo", "0.5,Oslo Total"), "row 4, looks like a"),
     "subtotal": (CLEAN.replace("3,1", "Subtotal,1"), "row 4, looks like a total"),
     "second header": (CLEAN + CLEAN, "row 7, repeats the header"),
     "case": (CLEAN + "6,1,0.5,oslo\n", r"row 7, column 'city': 'oslo' .* 'Oslo' \(.*row 2,"),
@@ -145,7 +147,7 @@ def test_the_last_cell_may_hold_lines(load):
 
 
 def test_total_may_be_a_value(load):
-    text = "word,label\nthe,0\ntotal,1\nis,0\nTotal,1\n"
+    text = "word,label\nthe,0\ntotal,1\nTotal,0\nis,1\n"
     assert load(text, labels=["label"]) == {"label": [0, 1, 0, 1]}
 
 

@@ -71,7 +71,7 @@ class CsvFile:
                 yield Batch({name: columns[name][part] for name in names}, self._origin, rows[part])
 
     def _survey(self) -> Iterator[Batch]:
-        strays = StrayRows(self.path, self._header)
+        strays = StrayRows(self.path, self._header, self._positions.values())
         for cells, rows in read_records(self.path, self._header):
             strays.note_cells(cells, rows)
             block = self._parse(cells, rows, self._positions)

@@ -1,58 +1,57 @@
 """Rows of a CSV file that are not data: totals, a repeated header, the tail of an open quote."""
 
 import re
+from collections import defaultdict
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..._core.arrays import Array
 from .arrow import to_numpy
 from .cells import matches
 from .records import Header, ends_in_quote
 
-_TOTAL = r"(?i:\s*((.* |sub-?)?totals?|sum|average|mean):?\s*)"
-_ADDENDS = 4  # fewer add up to the last row by chance, as in 1, 2, 3
+_TOTAL = r"\s*((?i:(grand |sub-?)?totals?)|.{1,30} (Total|TOTAL)):?\s*"
+_SUMMARY = re.compile(_TOTAL + r"|(?i:\s*(sum|average|mean):?\s*)")
+_ADDENDS = 4  # fewer add up to another row by chance, as in 1, 2, 3
 
 
 class StrayRows:
-    """Watches the blocks of a file go by. A word alone proves nothing: "total" may be a value."""
+    """Watches the blocks of a file go by. A word that recurs, even "Total", may be a value."""
 
-    def __init__(self, path: Path, header: Header) -> None:
-        self._path, self._header = path, header
-        self._named_totals = 0
+    def __init__(self, path: Path, header: Header, used: Collection[int]) -> None:
+        self._path, self._header, self._used = path, header, used
+        self._named_totals: dict[int, list[int]] = defaultdict(list)  # two rows a column at most
         self._last: list[str] = []
-        self._last_row = 0
-        self._sums: dict[str, Array] = {}
+        self._first_row = self._last_row = 0
+        self._sums: dict[str, tuple[float, int, float, float]] = {}
 
     def note_cells(self, block: Any, rows: Array) -> None:
         repeats = np.ones(len(block), bool)
-        for name, cells in zip(self._header.cells, block.columns, strict=True):
+        for position, cells in enumerate(block.columns):
+            text, data = cells.view(pa.string()), bytes(cells.buffers()[2] or b"")
             if repeats.any():
-                pattern = rf"\x{{feff}}?\s*(?i:{re.escape(name.strip())})\s*"
-                repeats &= matches(cells.view(pa.string()), pattern)
+                name = re.escape(self._header.cells[position].strip())
+                repeats &= matches(text, rf"\x{{feff}}?\s*(?i:{name})\s*")
+            if (b"t" in data or b"T" in data) and len(self._named_totals[position]) < 2:
+                self._named_totals[position] += rows[matches(text, _TOTAL)][:2].tolist()
         if repeats.any():
             raise ValueError(
                 f"{self._path}, row {rows[repeats][0]}, repeats the header; remove it."
             )
-        first = block[0].view(pa.string())
-        if pc.any(pc.invert(pc.ascii_is_decimal(first))).as_py():
-            totals = matches(first, _TOTAL)
-            self._named_totals += int(totals.sum())
-            if totals.any() and matches(first, r"[-+\d\s.,:/]*")[~totals].all() and len(rows) > 1:
-                raise self._total(rows[totals][0])
         self._last = [cells[-1].as_py().decode(errors="replace") for cells in block.columns]
-        self._last_row = rows[-1]
+        self._first_row, self._last_row = self._first_row or rows[0], rows[-1]
 
     def note_numbers(self, name: str, column: Any) -> None:
-        """Keep the sum, the number of addends and the last value of a column of numbers."""
+        """Keep the sum, the number of addends, and the first and last value."""
+        values = to_numpy(column.drop_null())
+        first, last = (column[end].as_py() or np.nan for end in (0, -1))
+        total, count, first, _ = self._sums.get(name, (0, 0, first, last))
         with np.errstate(all="ignore"):
-            values = to_numpy(column.drop_null())
-            last = values[-1] if column[-1].is_valid else np.nan
-            total, count, _ = self._sums.get(name, (0, 0, 0))
-            self._sums[name] = np.array([total + values.sum(), count + (values != 0).sum(), last])
+            self._sums[name] = total + values.sum(), count + int((values != 0).sum()), first, last
 
     def check(self) -> None:
         if not self._last:
@@ -61,20 +60,25 @@ class StrayRows:
             raise ValueError(
                 f"{self._path}, row {self._last_row}, opens a quotation mark that is never closed."
             )
-        named = [re.fullmatch(_TOTAL, cell) for cell in self._last]
-        incomplete = not all(cell.strip() for cell in self._last)
-        if (named[0] and self._named_totals == 1) or (any(named) and incomplete) or self._adds_up():
-            raise self._total(self._last_row)
+        totals = [rows[0] for rows in self._named_totals.values() if len(rows) == 1]
+        totals += self._summary_at_the_end() + self._sums_at_the_ends()
+        if totals:
+            raise ValueError(
+                f"{self._path}, row {totals[0]}, looks like a total of other rows; remove it or, "
+                "if it is data, use a Parquet file or a data frame."
+            )
 
-    def _adds_up(self) -> bool:
-        """Whether the last row is, in every column of numbers, the sum of the rows above."""
-        total, count, last = np.reshape(list(self._sums.values()), (-1, 3)).T
+    def _summary_at_the_end(self) -> list[int]:
+        """The last row, if it opens with such a word in a column that would not show it."""
+        position = next((i for i, cell in enumerate(self._last) if cell.strip()), 0)
+        is_named = _SUMMARY.fullmatch(self._last[position])
+        return [self._last_row] if is_named and position not in self._used else []
+
+    def _sums_at_the_ends(self) -> list[int]:
+        """The first or last row, if in every column of numbers it is the sum of the others."""
+        total, count, *ends = np.reshape(list(self._sums.values()), (-1, 4)).T
+        if not (count > _ADDENDS).any():
+            return []
         with np.errstate(all="ignore"):
-            is_sum = np.isfinite(last) & (last != 0) & (abs(total - 2 * last) <= 1e-3 * abs(last))
-        return bool(is_sum.all() and (count > _ADDENDS).any())
-
-    def _total(self, row: int) -> ValueError:
-        return ValueError(
-            f"{self._path}, row {row}, looks like a total of other rows; remove it or, if it is "
-            "data, use a Parquet file or a data frame."
-        )
+            are_sums = (abs(total / ends - 2) <= 1e-3).all(axis=1)
+        return np.array([self._first_row, self._last_row])[are_sums].tolist()
