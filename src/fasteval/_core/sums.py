@@ -12,6 +12,7 @@ from .._kernels import residuals as residual_kernel
 from .._kernels import scores as score_kernel
 from . import threads
 from .arrays import Array, require_finite
+from .division import divide
 from .groups import Groups
 
 Value: TypeAlias = Any  # a float, or an array over a summary's leading axes
@@ -55,18 +56,9 @@ def unite_terms(term_sets: Iterable[Terms]) -> Terms:
     return tuple(sorted(distinct, key=CLASS_WEIGHTS.__eq__))
 
 
-def ratio(top: Value, bottom: Value) -> Value:
-    """``top / bottom``, and NaN where ``bottom`` is zero."""
-    if type(bottom) is float:
-        return top / bottom if bottom else top * math.nan
-    if np.count_nonzero(bottom) < bottom.size:
-        bottom = np.where(bottom == 0, math.nan, bottom)
-    return top / bottom
-
-
 def share_explained(loss: Value, baseline: Value) -> Value:
     """``1 - loss / baseline``, and NaN where the baseline is zero."""
-    share = 1 - ratio(loss, baseline)
+    share = 1 - divide(loss, baseline)
     # The two are added up in different orders, yet the baseline's own predictions must score 0.
     return share * (abs(share) > 1e-15) + 0.0
 
@@ -103,7 +95,7 @@ class Sums:
         return self._field(_FIRST_TERM + self.terms.index(term))
 
     def mean(self, term: Term) -> Value:
-        return ratio(self._field(_FIRST_TERM + self.terms.index(term)), self._field(1))
+        return divide(self._field(_FIRST_TERM + self.terms.index(term)), self._field(1))
 
     def centre(self, moments: Terms) -> tuple[Value, Value]:
         """The mean of the target or of the error, and what rounding has taken from it."""
@@ -126,7 +118,7 @@ class Sums:
             return _added(self.terms, [self.table.copy(), other.table], None)
         ours, theirs = self._centres(), other._centres()
         weight, other_weight = abs(self.table[..., 1:2]), abs(other.table[..., 1:2])
-        between = ours + (theirs - ours) * ratio(other_weight, weight + other_weight)
+        between = ours + (theirs - ours) * divide(other_weight, weight + other_weight)
         origins = np.where(weight == 0, theirs, between)
         return _added(self.terms, [self.about(origins), other.about(origins)], origins)
 
@@ -187,9 +179,7 @@ def _tables(
     width, lines = values.size // len(values), 1 if groups is None else groups.count
     chunks = threads.chunk_slices(values.size, _ROWS_PER_CELL * lines * width)
     return threads.map_tasks(
-        lambda rows: kernel(
-            *[None if part is None else part[rows] for part in (truth, values, weights, groups)]
-        ),
+        lambda rows: kernel(*threads.rows_of((truth, values, weights, groups), rows)),
         [slice(cells.start // width, cells.stop // width) for cells in chunks],
     )
 
@@ -217,7 +207,7 @@ def sum_errors(
     sums = _added(terms, _tables(kernel, y_true, y_pred, weights, groups), origins)
     if not _is_finite(sums.table):
         _require_all_finite(y_true=y_true, y_pred=y_pred, sample_weight=weights)
-    elif has_moments and sums._has_far_origin():
+    if has_moments and sums._has_far_origin():
         origins = sums._centres()
         kernel = partial(residual_kernel.sum_terms, terms, origins)
         sums = _added(terms, _tables(kernel, y_true, y_pred, weights, groups), origins)
@@ -226,8 +216,7 @@ def sum_errors(
 
 def clipping_epsilon(probabilities: Array) -> float:
     """How far from 0 and 1 the log loss keeps probabilities of this dtype."""
-    dtype = probabilities.dtype
-    return {"e": 2.0**-10, "f": 2.0**-23}.get(dtype.char, 2.0**-52)
+    return {"e": 2.0**-10, "f": 2.0**-23}.get(probabilities.dtype.char, 2.0**-52)
 
 
 def sum_scores(

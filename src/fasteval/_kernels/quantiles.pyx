@@ -5,7 +5,7 @@ the scale of the weights nor the order of the rows.
 """
 
 cimport numpy as cnp
-from libc.math cimport INFINITY, NAN
+from libc.math cimport INFINITY, NAN, sqrt
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from .columns cimport BLOCK, DOUBLE, INT64, Column, column, output, read_codes, read_doubles
@@ -14,6 +14,9 @@ from .cpu cimport avx2, use_avx2
 import numpy as np
 
 cnp.import_array()
+
+cdef enum:
+    MAX_SAMPLE = 256
 
 cdef double WHOLE = 2. ** 62
 
@@ -47,13 +50,23 @@ cdef inline void _share_out(Candidates* rows, const double* weights) noexcept no
     rows.slack = min(rows.size + 4096, least // 4)
 
 
-cdef inline double _pivot(const Candidates* rows, uint64_t* state) noexcept nogil:
-    cdef double[3] drawn
-    cdef int i
-    for i in range(3):
+cdef inline double _pivot(const Candidates* rows, int64_t wanted, uint64_t* state) noexcept nogil:
+    """The median of three values or, for many rows, one just past the quantile of a sample."""
+    cdef double[MAX_SAMPLE] drawn
+    cdef Py_ssize_t i, n = 3
+    if rows.size > MAX_SAMPLE and not rows.shares:
+        n = min(<Py_ssize_t>sqrt(rows.size), <Py_ssize_t>MAX_SAMPLE)
+    for i in range(n):
         state[0] = state[0] * 6364136223846793005ULL + 1442695040888963407ULL
         drawn[i] = rows.values[<Py_ssize_t>(<int64_t>(state[0] >> 12) / 2. ** 52 * rows.size)]
-    return max(min(drawn[0], drawn[1]), min(max(drawn[0], drawn[1]), drawn[2]))
+    if n == 3:
+        return max(min(drawn[0], drawn[1]), min(max(drawn[0], drawn[1]), drawn[2]))
+    cdef double pivot = 0, level = <double>wanted / rows.unit / rows.size
+    cdef Candidates sample
+    sample.values, sample.shares, sample.size = &drawn[0], NULL, n
+    _share_out(&sample, NULL)
+    _select(&sample, level + (0.5 - level) * 1.5 / sqrt(n), &pivot)
+    return pivot
 
 
 cdef inline void _weigh(
@@ -95,7 +108,7 @@ cdef inline void _select(Candidates* rows, double level, double* out) noexcept n
     cdef Py_ssize_t i
     out[0] = NAN
     while rows.size:
-        pivot = _pivot(rows, &state)
+        pivot = _pivot(rows, wanted, &state)
         _weigh(rows, pivot, &below, &up_to)
         if below >= max(wanted - rows.slack, 1):
             _keep(rows, pivot, True)

@@ -98,7 +98,7 @@ def d2_log_loss_score(
     sums = probability_sums(rows, formulas.D2_LOG_LOSS.terms, labels)
     loss, baseline = formulas.D2_LOG_LOSS.losses(sums)
     is_certain = sums.mean(LOG_LOSS) < 1.01 * clipping_epsilon(rows[1])
-    return skill(0.0 if is_certain and not baseline else loss, baseline)
+    return skill(0.0 if is_certain and not baseline else loss, float(baseline))
 
 
 @checked(pos_label=label | none, scale_by_half=boolean | one_of("auto"))
@@ -162,7 +162,8 @@ def d2_brier_score(
     if len(rows[1]) == 1:
         return undefined_for_one_row("D^2")
     sums = _brier_sums(rows, formulas.D2_BRIER.terms, pos_label, labels)
-    return skill(*formulas.D2_BRIER.losses(sums))
+    loss, baseline = formulas.D2_BRIER.losses(sums)
+    return skill(loss, float(baseline))
 
 
 @checked()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.arrays import Array
+from .._core.division import divide
 from .._core.sums import (
     ABSOLUTE,
     BRIER,
@@ -23,7 +24,6 @@ from .._core.sums import (
     Term,
     Terms,
     Value,
-    ratio,
     share_explained,
 )
 
@@ -62,24 +62,26 @@ def _root_mean_of(term: Term) -> Formula:
 def _class_split(sums: Sums) -> tuple[Array, Array]:
     """The weight inside and outside each class."""
     inside, weight = sums.class_weights, sums.table[..., 1:2]
-    outside, is_major = weight - inside, inside > weight / 2
-    # That difference cancels for a class with nearly all weight; the other classes give it exactly.
-    minor = np.where(is_major, 0, inside).sum(-1, keepdims=True)
-    return inside, np.where(is_major & (abs(outside - minor) < 1e-9 * weight), minor, outside)
+    outside = weight - inside
+    cancels = outside < 1e-3 * weight
+    if np.count_nonzero(cancels):  # with one class a row, the other classes give it exactly
+        others = np.where(cancels, 0, inside).sum(-1, keepdims=True)
+        outside = np.where(cancels & (abs(outside - others) < 1e-9 * weight), others, outside)
+    return inside, outside
 
 
 def _log_losses(sums: Sums) -> tuple[Value, Value]:
     inside, outside = _class_split(sums)
     with np.errstate(all="ignore"):
         entropy = np.where(inside == 0, 0, inside * np.log1p(outside / inside)).sum(-1)
-    return sums.total(LOG_LOSS), entropy if entropy.ndim else float(entropy)
+    return sums.total(LOG_LOSS), entropy
 
 
 def _brier_losses(sums: Sums) -> tuple[Value, Value]:
     inside, outside = _class_split(sums)
-    impurity = (inside * ratio(outside, sums.table[..., 1:2])).sum(-1)
+    impurity = (inside * divide(outside, sums.table[..., 1:2])).sum(-1)
     impurity /= 2 if inside.shape[-1] == 2 else 1
-    return sums.total(BRIER), impurity if impurity.ndim else float(impurity)
+    return sums.total(BRIER), impurity
 
 
 MSE = mean_of(SQUARED)
@@ -90,7 +92,7 @@ MSLE = mean_of(SQUARED_LOG)
 RMSLE = _root_mean_of(SQUARED_LOG)
 POISSON_DEVIANCE = mean_of(Term("tweedie", 1.0))
 GAMMA_DEVIANCE = mean_of(Term("tweedie", 2.0))
-MAX_ERROR = Formula((LARGEST,), lambda sums: sums.total(LARGEST) * ratio(sums.rows, sums.rows))
+MAX_ERROR = Formula((LARGEST,), lambda sums: sums.total(LARGEST) * divide(sums.rows, sums.rows))
 R2 = Skill(
     (SQUARED, *TARGET_MOMENTS), lambda sums: (sums.total(SQUARED), sums.spread(TARGET_MOMENTS))
 )

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..._core.arrays import Array
+from ..._core.division import divide
 from ..._core.quantiles import best_constants
-from ..._core.sums import ABSOLUTE, Sums, ratio, sum_errors, sum_scores
+from ..._core.sums import ABSOLUTE, Sums, sum_errors, sum_scores
 from ..._kernels import placements
 from ..._kernels.resample import Medians, Totals
 from .blocks import Block
@@ -67,7 +68,7 @@ def draw_d2_absolute_error(block: Block, case: Case) -> Draws:
         for guess in (case.values, medians)
     ]
     return _draw_lines(
-        block, case, np.stack(losses, -1), lambda sums: 1 - ratio(sums[..., 0], sums[..., 1])
+        block, case, np.stack(losses, -1), lambda sums: 1 - divide(sums[..., 0], sums[..., 1])
     )
 
 
