@@ -13,7 +13,6 @@ PEERS = {
     "log_loss": {
         "polarbearings": partial(on_frame, "polarbearings", "log_loss", {}),
         "polars-ds": partial(on_frame, "polars_ds", "query_log_loss", {}),
-        "dask-ml": partial(on_arrays, "dask_ml.metrics", "log_loss"),
     },
     "brier_score_loss": {
         "polarbearings": partial(on_frame, "polarbearings", "brier_score", {}),

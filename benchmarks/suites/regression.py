@@ -39,14 +39,13 @@ ARRAY_PEERS = {
         "rsklearn.metrics",
         ["mean_squared_error", "mean_absolute_error", "r2_score"],
     ),
-    "dask-ml": (
+    "dask-ml": (  # its r2_score and log_loss fail with current Dask and scikit-learn
         "dask_ml.metrics",
         [
             "mean_squared_error",
             "mean_absolute_error",
             "mean_absolute_percentage_error",
             "mean_squared_log_error",
-            "r2_score",
         ],
     ),
 }
