@@ -220,6 +220,15 @@ def test_types_that_cannot_agree(first, second, message, tmp_path):
         read(paths, keys=["g"])
 
 
+@pytest.mark.parametrize(("n_values", "is_dictionary"), [(3, True), (500, False)])
+def test_only_repetitive_text_is_read_as_a_dictionary(n_values, is_dictionary, tmp_path):
+    keys = [f"key {row % n_values}" for row in range(500)]
+    path = saved({"g": keys}, tmp_path / "t.parquet", row_group_size=200)
+    batch = next(open_source(path, keys=["g"]).batches(9))
+    assert pa.types.is_dictionary(batch["g"].type) == is_dictionary
+    assert read(path, 150, keys=["g"]) == {"g": keys}
+
+
 def test_decimals_are_numbers(tmp_path):
     path = saved({"s": [decimal.Decimal("0.25")]}, tmp_path / "t.parquet")
     assert read(path, numbers=["s"]) == {"s": [0.25]}

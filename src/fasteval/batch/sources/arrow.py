@@ -1,5 +1,6 @@
 """Arrow arrays to NumPy and back. pyarrow's own converters import pandas: 0.3 s and 40 MB."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -37,9 +38,7 @@ def from_mask(mask: Array) -> Any:
     return pa.Array.from_buffers(pa.bool_(), len(mask), [None, bits])
 
 
-def repeat_text(text: str, count: int) -> Any:
-    data = text.encode()
-    offsets = np.arange(count + 1, dtype=np.int64) * len(data)
-    return pa.LargeStringArray.from_buffers(
-        count, pa.py_buffer(offsets), pa.py_buffer(data * count)
-    )
+def from_texts(texts: Iterable[str]) -> Any:
+    data = [text.encode() for text in texts]
+    offsets = np.cumsum([0, *map(len, data)], dtype=np.int32)
+    return pa.StringArray.from_buffers(len(data), *map(pa.py_buffer, (offsets, b"".join(data))))

@@ -1,6 +1,7 @@
 """What the text in CSV cells means: numbers, labels and keys."""
 
 import reprlib
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..._core.arrays import Array
-from .arrow import from_mask, to_numpy
+from .arrow import from_mask, from_texts, to_numpy
 from .headers import fold
 
 Locate: TypeAlias = Callable[[int], str]
@@ -57,7 +58,10 @@ def as_text(cells: Any, locate: Locate) -> Any:
 
 
 def tidy(cells: Any) -> Any:
-    return pc.utf8_normalize(pc.utf8_trim(cells, _PADDING), "NFC")
+    cells = pc.utf8_trim(cells, _PADDING)
+    if to_numpy(pc.string_is_ascii(cells)).all():
+        return cells
+    return from_texts(unicodedata.normalize("NFC", cell) for cell in cells.to_pylist())
 
 
 class DecimalMarks:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from .arrow import repeat_text
+from .arrow import from_texts
 from .batches import Batch, Roles
 from .columns import plain
 from .parquet import ParquetFile
@@ -40,7 +40,7 @@ class FileSource:
     def parse(self, text: str, name: str) -> Any:
         """``text`` as a value of the column's type, if it can be one."""
         try:
-            return repeat_text(text, 1).cast(self.types[name])[0].as_py()
+            return from_texts([text]).cast(self.types[name])[0].as_py()
         except pa.ArrowException:
             return text
 

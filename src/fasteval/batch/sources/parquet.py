@@ -9,10 +9,11 @@ from urllib.parse import unquote
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from .arrow import repeat_text
+from .arrow import from_texts
 from .batches import Batch, Roles
 from .headers import find_column
 
+_CODE_BYTES = 3  # a row's share; text stored in full takes 4 for its length alone
 _BUFFER_BYTES = 1 << 18  # of each column; with no buffer, a whole row group is read at once
 
 
@@ -23,7 +24,8 @@ class ParquetFile:
         self.path = path
         with pa.OSFile(str(path)) as stream:
             file = pq.ParquetFile(stream)
-            schema, self.n_rows = file.schema_arrow, file.metadata.num_rows
+            schema, self._metadata = file.schema_arrow, file.metadata
+        self.n_rows = self._metadata.num_rows
         folders = (part.split("=", 1) for part in path.parent.parts if "=" in part)
         self._constants = {unquote(k): unquote(v) for k, v in folders if k not in schema.names}
         header = schema.names + list(self._constants)
@@ -39,7 +41,10 @@ class ParquetFile:
         wanted = [s for s in {self._stored[name] for name in names} if s not in self._constants]
         with pa.OSFile(str(self.path)) as stream:
             file = pq.ParquetFile(
-                stream, read_dictionary=wanted, buffer_size=_BUFFER_BYTES, pre_buffer=False
+                stream,
+                read_dictionary=self._repetitive(wanted),
+                buffer_size=_BUFFER_BYTES,
+                pre_buffer=False,
             )
             start = 0
             for records in file.iter_batches(min(max_rows, self.n_rows or 1), columns=wanted):
@@ -47,13 +52,25 @@ class ParquetFile:
                 yield Batch(columns, f"{self.path}, row index", range(start, start + len(records)))
                 start += len(records)
 
+    def _repetitive(self, names: Sequence[str]) -> list[str]:
+        """Text stored as short codes. Other text would have a huge dictionary in every batch."""
+        metadata, found = self._metadata, []
+        for position in range(metadata.num_columns):
+            column = metadata.schema.column(position)
+            if column.path in names and column.physical_type == "BYTE_ARRAY":
+                groups = map(metadata.row_group, range(metadata.num_row_groups))
+                size = sum(group.column(position).total_uncompressed_size for group in groups)
+                found += [column.path] if size < _CODE_BYTES * self.n_rows else []
+        return found
+
     def _column(self, name: str, records: Any) -> Any:
         stored = self._stored[name]
         if stored not in self._constants:
             return records[stored]
         if self.types[name] == pa.null():
             return pa.nulls(len(records))
-        return repeat_text(self._constants[stored], len(records)).cast(self.types[name])
+        [value] = from_texts([self._constants[stored]]).cast(self.types[name])
+        return pa.repeat(value, len(records))
 
 
 def _type_of(folder_value: str) -> Any:
