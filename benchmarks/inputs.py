@@ -60,3 +60,12 @@ CONTAINERS = {
     "Arrow": _arrow,
 }
 LABEL_CONTAINERS = {**CONTAINERS, "pandas categorical": lambda values: _pandas(values, "category")}
+
+
+def predictions(rows, models=1, groups=0, seed=0):
+    """A log with a binary label, a column of probabilities for each model, and maybe a group."""
+    rng = np.random.default_rng(seed)
+    log = {"label": rng.integers(0, 2, rows)}
+    for model in range(models):
+        log[f"model{model}"] = 1 / (1 + np.exp(0.5 - log["label"] - rng.normal(size=rows)))
+    return log | ({"group": rng.integers(0, groups, rows)} if groups else {})

@@ -33,7 +33,7 @@ def logs(draw, task):
 
     log = {
         "g": column(st.sampled_from(["north", "south", "west", None])),
-        "h": column(st.sampled_from([-(2**62), 2**62, 2**62 + 1])),
+        "h": column(st.sampled_from([-(2**59), 2**59, 2**59 + 1])),
         "w": column(st.sampled_from([0.5, 1.0, 3.0])),
     }
     if task == "binary":

@@ -53,7 +53,7 @@ JOBS = {
 @pytest.mark.parametrize("job", JOBS)
 @pytest.mark.parametrize("partitions", [1, 11])
 def test_a_cluster_gives_the_same_table(client, table, job, partitions):
-    options = {"y_true": "y", "y_score": ["a", "b"], "n_resamples": 40} | JOBS[job]
+    options = {"y_true": "y", "y_score": ["a", "b"], "n_resamples": 50} | JOBS[job]
     frame = frames.from_pandas(table, npartitions=partitions)
     assert_same(evaluate(frame, **options), evaluate(table, **options))
 
@@ -90,6 +90,7 @@ def test_rows_stay_on_the_workers_and_are_let_go(client, monkeypatch):
     def partition(seed):
         return pd.DataFrame(scored_log(100_000, seed=seed))
 
+    earlier = set(client.who_has())
     monkeypatch.setattr(client, "gather", measured)
     frame = frames.from_map(partition, range(8), meta=partition(0)[:0])
     with distributed.get_task_stream(client) as stream:
@@ -98,6 +99,6 @@ def test_rows_stay_on_the_workers_and_are_let_go(client, monkeypatch):
     assert 0 < sum(received) < 100_000  # the scores alone are 6.4 MB
     assert len({task["worker"] for task in stream.data}) == 2
     deadline = time.monotonic() + 60
-    while any("fasteval" in str(key) for key in client.who_has()):
+    while set(client.who_has()) - earlier:
         assert time.monotonic() < deadline
         time.sleep(0.05)

@@ -183,6 +183,7 @@ def test_the_usual_metrics_suit_the_columns():
     log = {"y": [0, 1, 2], "label": [0, 1, 1], "amount": [0.5, 1, 2]}
     assert "f1_macro" in evaluate(log, "y", y_pred="label")["metric"]
     assert "r2" in evaluate(log, "y", y_pred="amount")["metric"]
+    assert "r2" in evaluate(log, "amount", y_pred="label")["metric"]
     logits = evaluate({"y": [0, 1], "s": [-2.0, 3.0]}, "y", "s")
     assert logits["note"].tolist() == ["", "", "the scores are not probabilities", ""]
 
@@ -235,6 +236,20 @@ def test_dates_as_keys_and_keys_named_like_a_result_column():
     result = evaluate(log, "y", y_pred="y", metrics="accuracy", by=["day", "model"])
     assert result.by == ("day", "by_model")
     assert result.to_pandas()["day"].tolist() == [days[2], days[0], pd.NaT]
+
+
+@pytest.mark.parametrize("zone", ["Europe/Paris", "UTC"])
+@pytest.mark.parametrize(
+    "convert",
+    [pd.DataFrame, pl.from_pandas, pa.table, lambda t: t.convert_dtypes(dtype_backend="pyarrow")],
+)
+def test_times_keep_their_zone(convert, zone):
+    hours = pd.date_range("2024-10-27", periods=2, freq="h", tz="UTC").tz_convert(zone)
+    table = pd.DataFrame({"t": [hours[1], pd.NaT, hours[0]], "y": [0, 1, 1]})  # both 02:00 in Paris
+    batches = [convert(table[row : row + 1]) for row in range(3)]
+    *times, null = evaluate(batches, "y", y_pred="y", metrics="accuracy", by="t")["t"]
+    assert [time.isoformat() for time in times] == [hour.isoformat() for hour in hours]
+    assert null is None
 
 
 def test_many_groups():

@@ -30,6 +30,14 @@ def test_any_batches_on_any_evaluators_equal_one_call(task, data, size, weighted
     assert first.n == len(log["y"])
 
 
+def test_a_pickle_whose_buffers_arrive_out_of_alignment():
+    evaluator, buffers = Evaluator("roc_auc"), []
+    evaluator.update([0, 1, 1], [0.2, 0.1, 0.3])
+    head = pickle.dumps(evaluator, 5, buffer_callback=buffers.append)
+    shifted = [memoryview(b"." + buffer.raw())[1:] for buffer in buffers]
+    assert pickle.loads(head, buffers=shifted).result() == {"roc_auc": 0.5}
+
+
 def test_one_hot_labels_and_logits():
     rng = np.random.default_rng(0)
     y, logits = rng.integers(0, 4, 50), rng.normal(size=(50, 4))

@@ -69,6 +69,15 @@ def test_intervals_do_not_depend_on_the_limit(scratch_files, resample_by):
     assert scratch_files
 
 
+def test_models_take_turns_when_their_intervals_do_not_fit_together():
+    log = scored_log(300) | {f"m{seed}": scored_log(300, seed=seed)["a"] for seed in range(9)}
+    options = {"y_score": [f"m{seed}" for seed in range(9)], "baseline": "m4", "random_state": 0}
+    with tiny_limits():
+        result = evaluate(log, "y", **options, n_resamples=50, memory_limit=200_000)
+    assert_same(result, evaluate(log, "y", **options, n_resamples=50))
+    assert "ci_low" not in result.columns
+
+
 def test_medians_by_group_do_not_depend_on_the_limit(scratch_files):
     log = scored_log(1000, groups=20)
     log["a"][np.isin(log["g"], (0, 7, 19))] = np.nan

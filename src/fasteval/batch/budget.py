@@ -65,6 +65,10 @@ class Budget:
         """How many rows may be in memory at once."""
         return max(1, self.limit // self.bytes_per_row)
 
+    def spare_per_row(self, n_rows: int) -> int:
+        """How many bytes each of so many rows leaves for the work on whole groups."""
+        return self.limit // n_rows - self.bytes_per_row + self.work_bytes
+
     @property
     def range_rows(self) -> int:
         return max(1, self.limit // _RANGE_BYTES)

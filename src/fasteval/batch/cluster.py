@@ -1,11 +1,15 @@
 """Dask DataFrames. Their rows stay on the workers, and only summaries come back."""
 
+import pickle
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import compress
 from operator import getitem
 from typing import Any
+from uuid import uuid4
+
+import numpy as np
 
 from .._core import threads
 from .._core.progress import Progress
@@ -13,6 +17,7 @@ from .shelves import Part
 from .sources.batches import no_such_column
 
 _BRANCHES = 8  # results that one task merges
+_ALIGNMENT = np.dtype(np.longdouble).alignment
 
 
 def is_dask_frame(data: Any) -> bool:
@@ -63,7 +68,7 @@ class ClusterShelf:
         """``read(partition, index)`` for each partition. Nothing else of them is kept."""
         from dask.delayed import delayed
 
-        task = delayed(partial(_call, read), pure=False, name="fasteval-read")
+        task = delayed(read, pure=False, name="fasteval-read")
         return cls(client, client.compute([task(p, i) for i, p in enumerate(frame.to_delayed())]))
 
     def __len__(self) -> int:
@@ -114,8 +119,6 @@ class ClusterShelf:
 
 
 def _key(kind: str) -> str:
-    from uuid import uuid4
-
     return f"fasteval-{kind}-{uuid4().hex}"
 
 
@@ -123,7 +126,15 @@ def _same(value: Any) -> Any:
     return value
 
 
-def _call(function: Callable[..., Any], *arguments: Any) -> Any:
+def _call(*call: Any) -> Any:
+    """Arrays from another worker lie anywhere in its message, but kernels need them aligned."""
+    import cloudpickle
+
+    buffers: list[pickle.PickleBuffer] = []
+    head = cloudpickle.dumps(call, 5, buffer_callback=buffers.append)
+    blocks = (np.frombuffer(buffer.raw(), np.uint8) for buffer in buffers)
+    aligned = [block.copy() if block.ctypes.data % _ALIGNMENT else block for block in blocks]
+    function, *arguments = pickle.loads(head, buffers=aligned)
     return function(*arguments)
 
 

@@ -13,6 +13,7 @@ from .._core.arrays import Array
 from .._core.progress import Progress
 from .._kernels.strata import Strata
 from ..metrics._contests import Contest, against_rest
+from .budget import Budget
 from .keys import Keyed, Keys
 from .plan import Feed, Plan
 from .ranges import Reader, places_among, read_ranges
@@ -26,18 +27,20 @@ class Dataset:
     plan: Plan
     totals: Totals
     kept: Rows | Shelf  # the rows themselves, if they fit in memory
-    share: int = 0  # how many rows to take off the shelf at once: of whole groups
-    range_share: int = 0  # and of a range of scores
+    budget: Budget
+    least_tasks: int = 1  # to keep a cluster busy
 
     @property
     def has_large_group(self) -> bool:
-        return not isinstance(self.kept, dict) and self.totals.largest_group > self.share
+        return not isinstance(self.kept, dict) and self.totals.largest_group > self._share(
+            self.budget.rows
+        )
 
     def by_groups(self, solve: Callable[[Rows], Any], progress: bool) -> list[Any]:
         """``solve(rows)`` for ranges of whole groups, in order. Each has some rows."""
         if isinstance(self.kept, dict):
             return [solve(self.kept)]
-        starts = _group_starts(self.totals.sizes[:, 0], self.share)
+        starts = _group_starts(self.totals.sizes[:, 0], self._share(self.budget.rows))
         cut = partial(_cut_by_group, self.totals.keys, starts)
         results = []
         with (
@@ -57,7 +60,12 @@ class Dataset:
             totals = sweep.totals().reshape(-1, 2)
             return [(slice(None), read(sweep, (np.zeros_like(totals), totals)))]
         shelf = self.kept.only({GROUPS, WEIGHTS, feed.truth, feed.output})
-        return read_ranges(shelf, self.totals.keys, contest_of, read, self.range_share)
+        return read_ranges(
+            shelf, self.totals.keys, contest_of, read, self._share(self.budget.range_rows)
+        )
+
+    def _share(self, most_rows: int) -> int:
+        return min(most_rows, int(self.totals.sizes[:, 0].sum()) // self.least_tasks + 1)
 
 
 def _contest(plan: Plan, feed: Feed, column: int, rows: Rows) -> Contest:

@@ -11,7 +11,7 @@ from .._core.arrays import Array, as_array, as_numbers, check_lengths
 from .._core.errors import invalid_parameter
 from ..metrics._table import LABEL
 from . import request
-from .plan import ADDITIVE, Plan
+from .plan import Plan
 from .reading import read_rows
 from .rows import GROUPS, WEIGHTS, Heap, Rows, copy_rows
 from .sources import Batch
@@ -150,7 +150,7 @@ class Evaluator:
             columns["y_true"] = _from_one_hot(columns["y_true"], self._request.labels)
         if y_score is None:
             output = columns["y_pred"]
-            is_float = isinstance(output, np.ndarray) and output.dtype.kind in "fV"
+            is_float = isinstance(output, np.ndarray) and output.dtype.kind == "f"
             if is_float or _is_matrix(output) or any(m.response != LABEL for m in metrics):
                 columns["y_score"] = columns.pop("y_pred")
         return columns
@@ -185,6 +185,8 @@ def _as_column(values: Any, name: str) -> Any:
             f"{name} must have one or two axes, got shape {column.shape}. Reshape it to one row a "
             "sample, with the classes last."
         )
+    if isinstance(column, np.ndarray) and column.dtype.kind == "V":  # bfloat16 and its kin
+        column = as_numbers(column, name)
     return column[:, 0] if isinstance(column, np.ndarray) and column.shape[1:] == (1,) else column
 
 
@@ -213,7 +215,7 @@ def _layout(columns: dict[str, Any]) -> str:
 
 
 def _to_keep(plan: Plan, rows: Rows) -> list[Rows]:
-    fields = {field for feed in plan.feeds if feed.summary not in ADDITIVE for field in feed[1:]}
+    fields = plan.fields_to_keep
     if not fields or not len(rows[GROUPS]):
         return []
     return [copy_rows({f: c for f, c in rows.items() if f in (GROUPS, WEIGHTS, *fields)})]

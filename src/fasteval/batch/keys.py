@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -31,9 +33,10 @@ class Keys:
     def __len__(self) -> int:
         return next(map(len, self.columns.values()), 1)
 
-    def shown(self) -> dict[str, Coded]:
-        """The columns with null as a class of its own."""
-        return {name: _with_null(column) for name, column in self.columns.items()}
+    def shown(self, zones: Mapping[str, tzinfo]) -> dict[str, Coded]:
+        """The columns with times back in their zones, and null as a class of its own."""
+        local = {name: _in_zone(self.columns[name], zone) for name, zone in zones.items()}
+        return {name: _with_null(local.get(name, column)) for name, column in self.columns.items()}
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,8 @@ def key_rows(columns: Mapping[str, Any], n_rows: int) -> Keyed:
 
 
 def _encode_key(column: Any, name: str) -> Coded:
+    if getattr(getattr(column, "dtype", None), "tz", None):
+        column = column.dt.tz_convert(None)  # pandas would make an object of each row
     title, nulls = f"Column {name!r}", missing_rows(column)
     if nulls is None:
         return encode(column, title)
@@ -114,6 +119,8 @@ def combine(columns: Mapping[str, Coded], n_rows: int) -> Keyed:
 
 def unite_keys(parts: Sequence[Keys]) -> tuple[Keys, list[Array]]:
     """The keys of any part, and where each part's own stand among them."""
+    if not parts[0].columns:
+        return parts[0], [np.zeros(1, np.intp)] * len(parts)
     sizes = [len(part) for part in parts]
     columns = {
         name: join_coded([part.columns[name] for part in parts], name) for name in parts[0].columns
@@ -152,3 +159,19 @@ def _with_null(column: Coded) -> Coded:
     if classes.dtype.kind in "mM":
         return Coded(column.codes, np.append(classes, np.array(["NaT"], classes.dtype)))
     return Coded(column.codes, np.append(classes.astype(object), np.array([None])))
+
+
+def time_zone(column: Any) -> tzinfo | None:
+    """The zone of a pandas, Polars or Arrow column of times. They are coded in UTC."""
+    dtype = column.dtype if hasattr(column, "dtype") else column.type
+    dtype = getattr(dtype, "pyarrow_dtype", dtype)
+    zone = getattr(dtype, "tz", None) or getattr(dtype, "time_zone", None)
+    if not isinstance(zone, str):
+        return zone
+    return datetime.strptime(zone, "%z").tzinfo if zone[0] in "+-" else ZoneInfo(zone)
+
+
+def _in_zone(column: Coded, zone: tzinfo) -> Coded:
+    times = column.classes.astype("M8[us]").tolist()
+    local = [time.replace(tzinfo=UTC).astimezone(zone) for time in times]
+    return Coded(column.codes, np.array(local, object))

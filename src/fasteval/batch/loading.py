@@ -91,44 +91,43 @@ def _load_here(
     stack: ExitStack,
 ) -> Dataset:
     in_place = isinstance(source, TableSource)
-    plan, batches = _read_batches(
-        source, request, Budget(limit, len(request.columns()), 0, in_place)
-    )
+    plan, batches = _read_batches(source, request, limit, in_place)
     needs = needs_of(plan)
     budget = needs.budget(plan, limit)
     most_held = replace(budget, in_place=in_place).rows
     if not request.by and request.nan_policy == "raise" and (source.n_rows or 0) > most_held:
         needs.check_group(source.n_rows or 0, budget)
-    run_rows = (
-        budget.rows if needs.fields else min(budget.rows, _STREAMED_CHUNKS * threads.CHUNK_ROWS)
-    )
-    runs = in_runs(batches, run_rows)
+    long_enough = budget.rows if needs.fields else _STREAMED_CHUNKS * threads.CHUNK_ROWS
+    runs = in_runs(batches, min(budget.rows, long_enough))
     if plan.lacks_classes:
         plan, runs = _find_classes(plan, runs, stack.enter_context(closing(FileShelf())))
     shelf = stack.enter_context(closing(FileShelf()))
     totals: Any = None
-    held: Rows = {}
+    kept: Any = {}
     for run in runs:
+        is_first = totals is None
+        if kept and kept is not shelf:
+            shelf.put(kept)
+            kept = shelf
         totals = _merge(plan, totals, Totals.of(plan, run))
         report.advance(count_rows(run))
-        if needs.fields and len(run[GROUPS]):
-            if held:
-                needs.check_group(totals.largest_group, budget)
-                shelf.put(held)
-            held = needs.kept_of(run)
-        del run
-    if not held or (
-        len(totals.keys) == len(held[GROUPS].keys)
-        and (totals.sizes[:, 0].sum() == len(held[GROUPS]) <= most_held)
-    ):
-        return Dataset(plan, totals, held)
-    needs.check_group(totals.largest_group, budget)
-    shelf.put(held)
-    return Dataset(plan, totals, shelf, budget.rows, budget.range_rows)
+        if needs.fields and 0 < len(run[GROUPS]) <= most_held and is_first:
+            kept = needs.kept_of(run)
+        elif needs.fields and len(run[GROUPS]):
+            needs.check_group(totals.largest_group, budget)
+            shelf.put(needs.kept_of(run))
+            kept = shelf
+        del run  # before the next is read
+    if kept is shelf:
+        needs.check_group(totals.largest_group, budget)
+        return Dataset(plan, totals, shelf, budget)
+    return Dataset(plan, totals, kept, replace(budget, in_place=in_place))
 
 
-def _read_batches(source: Source, request: Request, budget: Budget) -> tuple[Plan, Iterator[Rows]]:
-    batches = source.batches(budget.rows)
+def _read_batches(
+    source: Source, request: Request, limit: int, in_place: bool
+) -> tuple[Plan, Iterator[Rows]]:
+    batches = source.batches(Budget(limit, len(request.columns()), in_place=in_place).rows)
     first = [next(batches, None)]
     if first[0] is None:
         raise _no_rows()
@@ -192,16 +191,14 @@ def _load_on_cluster(
     totals = on_each(partial(_totals_of, plan)).reduce(partial(_merge, plan), report)
     if totals is None:
         raise _no_rows()
-    if not kept or not totals.largest_group:
-        return Dataset(plan, totals, {})
-    kept.keep(_has_rows)
     shares = cluster.thread_shares(client) or [0]
-    budget = needs.budget(
-        plan, limit or min(shares) // MACHINE_SHARE or default_bytes() // len(shares)
-    )
+    limit = limit or min(shares) // MACHINE_SHARE or default_bytes() // len(shares)
+    budget = needs.budget(plan, limit)
+    if not kept or not totals.largest_group:
+        return Dataset(plan, totals, {}, budget)
     needs.check_group(totals.largest_group, budget)
-    even = int(totals.sizes[:, 0].sum()) // (2 * len(shares)) + 1  # keeps every thread busy
-    return Dataset(plan, totals, kept, min(budget.rows, even), min(budget.range_rows, even))
+    kept.keep(_has_rows)
+    return Dataset(plan, totals, kept, budget, least_tasks=2 * len(shares))
 
 
 def _read_partition(plan: Plan, partition: Any, index: int) -> Rows:

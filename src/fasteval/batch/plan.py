@@ -3,6 +3,7 @@
 import reprlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import tzinfo
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from .._core.arrays import Array
 from .._core.classes import is_text, label_positions
 from .._core.labels import Coded, translate
 from ..metrics._table import LABEL, PROBABILITY, Metric, Summary
-from .keys import join_classes
+from .keys import join_classes, time_zone
 from .request import Model, Request, as_metrics, is_regression
 from .rows import Field, Rows
 from .sources.columns import as_column, slice_rows
@@ -47,14 +48,17 @@ class Plan:
     request: Request
     cells: tuple[Cell, ...]
     widths: Mapping[Field, int]  # how many scores a row has, for each field of class scores
-    classes: Array | None  # of the columns of those fields, once known
+    zones: Mapping[str, tzinfo]  # of the keys that are times in a zone
+    classes: Array | None = None  # of the columns of class scores, once known
 
     @classmethod
     def of(cls, request: Request, sample: Any) -> "Plan":
-        """``sample`` gives a column by name. Only its dtype and its width matter."""
+        """``sample`` gives a column by name: the first rows, or none."""
         shapes = {name: _emptied(sample[name], name) for name in request.columns()}
         widths = {model: _width(model, shapes) for model in request.models}
-        metrics = request.metrics or as_metrics(_USUAL[_task(widths, shapes)])
+        metrics = request.metrics or as_metrics(
+            _USUAL[_task(widths, shapes, sample[request.y_true])]
+        )
         cells = tuple(
             Cell(model.name, metric, feed)
             for model, width in widths.items()
@@ -62,10 +66,11 @@ class Plan:
             if (feed := _feed(request.y_true, model, metric, width))
         )
         _check_cells(cells, metrics, widths, request)
-        matrices = {Field("numbers", m.scores): width for m, width in widths.items() if width > 1}
-        plan = cls(
-            request, cells, {f: matrices[f] for _, _, (_, _, f) in cells if f in matrices}, None
-        )
+        outputs = {cell.feed.output for cell in cells}
+        fields = {Field("numbers", model.scores): width for model, width in widths.items()}
+        matrices = {field: n for field, n in fields.items() if n > 1 and field in outputs}
+        zones = {name: zone for name in request.by if (zone := time_zone(shapes[name]))}
+        plan = cls(request, cells, matrices, zones)
         if request.labels is None and plan.is_binary and request.pos_label is None:
             return replace(plan, classes=np.arange(2))
         return plan if request.labels is None else plan.with_classes(request.labels)
@@ -80,6 +85,11 @@ class Plan:
     @cached_property
     def fields(self) -> list[Field]:
         return list(dict.fromkeys(field for feed in self.feeds for field in feed[1:]))
+
+    @cached_property
+    def fields_to_keep(self) -> set[Field]:
+        """The fields of the metrics that totals cannot give."""
+        return {field for feed in self.feeds if feed.summary not in ADDITIVE for field in feed[1:]}
 
     @cached_property
     def probabilities(self) -> set[Field]:
@@ -197,12 +207,17 @@ def _width(model: Model, shapes: Mapping[str, Any]) -> int:
     return shape[1] if len(shape) == 2 else 1
 
 
-def _task(widths: Mapping[Model, int], shapes: Mapping[str, Any]) -> str:
+def _task(widths: Mapping[Model, int], shapes: Mapping[str, Any], y_true: Any) -> str:
     if widest := max(widths.values()):
         return "binary" if widest <= 2 else "multiclass"
-    columns = [shapes[model.predictions[0]] for model in widths]
-    is_float = any(isinstance(c, np.ndarray) and c.dtype.kind == "f" for c in columns)
-    return "numbers" if is_float else "labels"
+    if any(_is_float(shapes[model.predictions[0]]) for model in widths):
+        return "numbers"
+    # Whole numbers may be floats only because some are missing.
+    return "numbers" if _is_float(y_true) and (np.floor(y_true) < y_true).any() else "labels"
+
+
+def _is_float(column: Any) -> bool:
+    return isinstance(column, np.ndarray) and column.dtype.kind == "f"
 
 
 def _feed(y_true: str, model: Model, metric: Metric, width: int) -> Feed | None:

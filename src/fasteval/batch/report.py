@@ -6,6 +6,7 @@ import numpy as np
 
 from .._core.arrays import Array
 from .._core.labels import Coded, encode
+from .dataset import Dataset
 from .keys import combine
 from .plan import Cell
 from .results import Result
@@ -13,16 +14,13 @@ from .summaries import Totals
 
 
 def long_table(
-    totals: Totals,
-    cells: Sequence[Cell],
-    columns: Mapping[str, Array],
-    reasons: Sequence[str],
-    remarks: Sequence[Array] = (),
+    dataset: Dataset, cells: Sequence[Cell], columns: Mapping[str, Array], reasons: Sequence[str]
 ) -> Result:
     """A row for each group and cell, from arrays with those two axes.
 
-    ``reasons`` says for each cell why its value may be NaN, and ``remarks`` hold further text.
+    ``reasons`` says for each cell why its value may be NaN. A column "note" adds to the notes.
     """
+    totals = dataset.totals
     n_groups, n_cells = len(totals.keys), len(cells)
     lines = np.tile(np.arange(n_cells, dtype=np.int32), n_groups)
     models = encode([cell.model for cell in cells], "model")
@@ -30,12 +28,12 @@ def long_table(
     table: dict[str, Array | Coded] = {
         "model": models[lines],
         "metric": metrics[lines],
-        **{name: column.ravel() for name, column in columns.items()},
+        **{name: column.ravel() for name, column in columns.items() if name != "note"},
         "n": totals.sizes[:, 0].repeat(n_cells),
-        "note": _notes(totals, np.isnan(columns["value"]), reasons, remarks),
+        "note": _notes(totals, np.isnan(columns["value"]), reasons, columns.get("note")),
     }
     keys: dict[str, Array | Coded] = {}
-    shown = totals.keys.shown()
+    shown = totals.keys.shown(dataset.plan.zones)
     for name, column in shown.items():
         title = name
         while title in table or (title != name and title in shown):
@@ -45,7 +43,7 @@ def long_table(
 
 
 def _notes(
-    totals: Totals, undefined: Array, reasons: Sequence[str], remarks: Sequence[Array]
+    totals: Totals, undefined: Array, reasons: Sequence[str], remarks: Array | None
 ) -> Coded:
     n_rows, n_dropped, n_weighty = totals.sizes.T
     why = np.where(undefined, np.arange(3, 3 + len(reasons), dtype=np.int32), np.int32(0))
@@ -54,7 +52,8 @@ def _notes(
     used = encode(why.ravel(), "note")
     texts = np.array(["", "all weights are zero", "no rows are left", *reasons], object)
     parts = [Coded(used.codes, texts[used.classes])]
-    parts += [encode(remark.ravel(), "note") for remark in remarks]
+    if remarks is not None:
+        parts.append(encode(remarks.ravel(), "note"))
     if n_dropped.any():
         counts = encode(n_dropped, "note")
         texts = np.array([_omitted(count) for count in counts.classes.tolist()], object)

@@ -1,7 +1,9 @@
 """Checked rows in memory: a dict of columns, each under the field that says what it is for."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -10,7 +12,8 @@ from .._core.labels import Coded
 from .keys import Keyed, join_coded, join_keyed, trimmed
 
 
-class Field(NamedTuple):
+@dataclass(frozen=True)  # Dask would send a named tuple, as a key, as a plain one
+class Field:
     """A role, and the user's columns that fill it.
 
     "labels" are Coded, "numbers" and "weights" arrays, and all the others Keyed.
@@ -71,6 +74,9 @@ class Heap:
         self._joined: list[Rows] = []
         self._loose: list[Rows] = []
         self.n_rows = 0
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ = deepcopy(state)  # a pickle's own buffers may be out of alignment
 
     def __iter__(self) -> Iterator[Rows]:
         return iter(self._joined + self._loose)

@@ -14,6 +14,7 @@ from .._core.labels import encode_together
 from .._core.sums import Sums, sum_errors, sum_scores, unite_terms
 from .._core.sweep import Areas
 from ..metrics._contests import contests
+from ..metrics._row_ranking import top_k_hits
 from ..metrics._table import Summary
 from .keys import Keys, unite_keys
 from .plan import ADDITIVE, Feed, Plan
@@ -46,7 +47,7 @@ def inputs_of(plan: Plan, rows: Rows, feed: Feed) -> Inputs:
     if feed.summary is Summary.TOP_TWO:
         return Inputs(
             np.ones(len(truth), bool),
-            (scores.argsort(1, "stable")[:, -2:] == truth[:, None]).any(1),
+            top_k_hits(truth, scores, 2),
             _TWO,
         )
     if feed.summary is Summary.COUNTS and scores.ndim == 1:
@@ -173,6 +174,10 @@ def values_from_rows(plan: Plan, rows: Rows) -> Values:
             )
             values[index] = np.atleast_1d(found)
     return values
+
+
+def as_matrix(values: Values) -> Array:
+    return np.stack([values[index] for index in range(len(values))], axis=1)
 
 
 def stack_areas(parts: Sequence[Areas] | Array) -> Areas:

@@ -87,8 +87,8 @@ def best_threshold(
     lines = [cell._replace(metric=goal.metric) for cell in cells]
     why = np.where(has_positives, np.array(goal.failure, object), "y_true has no positives")
     notes = np.where(np.isnan(best[1]) & (dataset.totals.sizes[:, 2:] > 0), why, "")
-    columns = dict(zip(_COLUMNS, best, strict=True))
-    return long_table(dataset.totals, lines, columns, [""] * len(lines), [notes])
+    columns = dict(zip(_COLUMNS, best, strict=True), note=notes)
+    return long_table(dataset, lines, columns, [""] * len(lines))
 
 
 def _label_metric(name: str) -> Metric:
