@@ -1,7 +1,7 @@
 """How often the intervals of ``evaluate`` hold the truth: ``python -m benchmarks.coverage``.
 
 Each trial is one group. Models "first" and "twin" are equally good, and "worse" is not. The truth
-is the metric on millions of rows from the same source.
+is the metric on a million rows from the same source.
 """
 
 import argparse
@@ -131,7 +131,7 @@ def _share_within(low, truth, high):
     return ((low <= truth) & (truth <= high))[~np.isnan(low)].mean()
 
 
-def simulate(scenario, trials, population=2_000_000, seed=0):
+def simulate(scenario, trials, population=1_000_000, seed=0):
     """The rates of each metric, at a confidence level of 0.95."""
     rng, rows = np.random.default_rng(seed), np.arange(trials * scenario.rows)
     truth = _evaluate(scenario, scenario.source(rng, population))

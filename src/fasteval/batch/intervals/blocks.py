@@ -58,6 +58,7 @@ class Block:
         return case._replace(
             truth=self.once(id(case.truth), lambda: case.truth[self._rows]),
             values=self.once(id(case.values), lambda: case.values[self._rows]),
+            n_classes=max(case.n_classes, 2),  # an unseen row may be of an unseen class
             value=np.asarray(case.value, float)[self.members],
         )
 
@@ -144,7 +145,7 @@ class Block:
         n_tasks = max(1, min(work, n_tiles)) if threads.thread_count() > 1 else 1
         cuts = [n_tiles * task // n_tasks for task in range(n_tasks + 1)]
         parts = threads.map_tasks(
-            lambda cut: rows.run(seed, cut[0], cut[1] - cut[0]), pairwise(cuts)
+            lambda cut: rows.run(seed % 2**64, cut[0], cut[1] - cut[0]), pairwise(cuts)
         )
         return (parts[0] if n_tasks == 1 else np.concatenate(parts, -1))[..., :n_resamples]
 

@@ -10,8 +10,8 @@ from .cases import Case
 from .ranks import rank_binary
 
 # The normal approximation needs rows of the rarer class, and pairs ordered either way among them.
-_MIN_CLASS_ROWS = 15
-_MIN_INFORMATION = 3
+_MIN_CLASS_ROWS = 10
+_MIN_INFORMATION = 2
 
 
 def applies(block: Block, case: Case) -> bool:
@@ -33,9 +33,8 @@ def _standard_error(block: Block, deviations: Array, *cases: Case) -> Array:
     error = np.sqrt(np.add.reduceat(deviations * deviations, block.bounds[:-1]))
     positives = np.add.reduceat(cases[0].truth, block.bounds[:-1], dtype=np.int64)
     rarer = np.minimum(positives, block.sizes - positives)
-    holds = (rarer >= _MIN_CLASS_ROWS) & (error > 1e-14)
-    for case in cases:
-        holds &= rarer * case.value * (1 - case.value) >= _MIN_INFORMATION
+    information = rarer * np.max([case.value * (1 - case.value) for case in cases], axis=0)
+    holds = (rarer >= _MIN_CLASS_ROWS) & (information >= _MIN_INFORMATION) & (error > 1e-14)
     return np.where(holds, error, np.nan)
 
 

@@ -15,6 +15,8 @@ from .draws import Draws, is_flat
 from .losses import largest_gap
 
 _MIN_UNITS = 4
+_HANDFUL = 5
+_OUTWARD = np.array([[-1], [1]])
 
 
 def _lifts(case: Case, draws: Draws) -> Array:
@@ -43,22 +45,24 @@ def _small_sample(units: Array) -> tuple[Array, Array]:
     return np.sqrt(1 + 2 / freedom), freedom
 
 
+def _margins(bias: Array) -> Array:
+    """What to add below and above, so that an interval holds with or without the bias."""
+    return np.maximum(-bias * _OUTWARD, 0)
+
+
 def interval(case: Case, draws: Draws, level: float) -> Array:
     """The lower and upper limits: NaN for too few units, or if nothing varies."""
     value, tail = case.value, (1 - level) / 2
     replicates = draws.replicates + _lifts(case, draws)
     replicates.sort(-1)
-    place = np.array([tail, 1 - tail]) * (replicates.shape[-1] + 1) - 1
-    place = place.clip(0, replicates.shape[-1] - 1)
-    below, above = (
-        replicates[:, np.floor(place).astype(int)],
-        replicates[:, np.ceil(place).astype(int)],
-    )
-    reach = (below + (above - below) * (place % 1)).T - value
+    # Read off the order statistics nearest to the tails, and stretch them to the very level.
+    n_resamples = replicates.shape[-1]
+    rank = np.clip(round(tail * (n_resamples + 1)), 1, n_resamples // 4 or 1)
     scale, freedom = _small_sample(draws.units)
-    reach *= scale * stdtrit(freedom, tail) / ndtri(tail)
-    reach = np.array([np.minimum(reach[0], 0), np.maximum(reach[1], 0)])
-    limits = np.clip(value + reach, *case.metric.bounds)
+    stretch = scale * stdtrit(freedom, tail) / ndtri(rank / (n_resamples + 1))
+    reach = (replicates[:, [rank - 1, -rank]].T - value) * stretch
+    reach = np.sqrt(np.maximum(reach * _OUTWARD, 0) ** 2 + draws.missed * ndtri(tail) ** 2)
+    limits = np.clip(value + (reach + _margins(draws.bias)) * _OUTWARD, *case.metric.bounds)
     return np.where(is_flat(limits.T, value), np.nan, limits)
 
 
@@ -66,33 +70,43 @@ def _size(deviations: Array) -> Array:
     return np.sqrt(np.einsum("gr,gr->g", deviations, deviations) / deviations.shape[-1])
 
 
+def _discord(block: Block, draws: list[Draws], deviations: Array, lifts: Array) -> Array:
+    """How much of the unseen row's effect to keep for scores and errors, which differ by degrees:
+    about as much as the two models are seen to part ways, unless a handful of rows must show it."""
+    if draws[0].moves is not None:
+        seen = 2 * largest_gap(block, *draws) / _size(lifts)
+    else:
+        spread = np.hypot(*(own.replicates.std(-1) for own in draws))
+        seen = _size(deviations) / np.maximum(spread, _size(lifts))
+    scarcity = np.maximum(draws[0].scarcity, draws[1].scarcity)
+    return np.fmin(np.fmax(seen, (_HANDFUL * scarcity) ** 2), 1)
+
+
 def compare(block: Block, cases: list[Case], draws: list[Draws]) -> tuple[Array, Array]:
     """The first case less the second: its limits and p-value, and whether the two never differ."""
-    ours, theirs = (own.replicates - own.replicates.mean(-1, keepdims=True) for own in draws)
-    deviations = ours - theirs
-    alike = is_flat(deviations, abs(cases[0].value) + abs(cases[1].value))
-    # The unseen row is good for one model and bad for the other. Predicted classes can always differ
-    # like that; scores and errors do so only about as far as the two models are seen to part ways.
+    deviations = draws[0].replicates - draws[1].replicates
+    deviations -= deviations.mean(-1, keepdims=True)
+    magnitude = abs(cases[0].value) + abs(cases[1].value)
+    alike = is_flat(deviations, magnitude)
+    # The unseen row is good for one model and bad for the other.
     lifts = _lifts(cases[0], draws[0]) - _lifts(cases[1], draws[1])[:, ::-1]
-    if draws[0].moves is not None:
-        gap = largest_gap(block, *draws)
-        lifts *= np.where(alike, 1, np.fmin(2**0.5 * gap / _size(lifts), 1))[:, None]
-    elif not cases[0].is_discrete:
-        room = np.maximum(np.hypot(_size(ours), _size(theirs)), _size(lifts))
-        lifts *= np.where(alike, 1, np.fmin(_size(deviations) / room, 1))[:, None]
+    missed = draws[0].missed + draws[1].missed
+    if not cases[0].is_discrete:
+        kept = np.where(alike, 1, _discord(block, draws, deviations, lifts))
+        lifts, missed = lifts * kept[:, None], missed * kept**2
     deviations += lifts
     # Each side's own spread keeps the skew, and gives p-values far below one over the resamples.
     falls = np.minimum(deviations, 0)
     rises = deviations - falls
     scale, freedom = _small_sample(np.minimum(draws[0].units, draws[1].units))
-    spread = 2**0.5 * scale * np.array([_size(falls), _size(rises)])
-    spread = np.where(spread.min(0) > 0, spread, np.nan)
+    spread = scale * np.sqrt(2 * np.array([_size(falls), _size(rises)]) ** 2 + missed)
+    spread = np.where(is_flat(deviations, magnitude), np.nan, spread)
     diff, span = cases[0].value - cases[1].value, np.ptp(cases[0].metric.bounds)
-    limits = diff + spread * [[1], [-1]] * stdtrit(
-        freedom, (1 - block.settings.confidence_level) / 2
-    )
-    p_value = 2 * stdtr(freedom, -abs(diff) / np.where(diff > 0, *spread))
-    return np.vstack([limits.clip(-span, span), p_value]), alike
+    margins = _margins(draws[0].bias - draws[1].bias)
+    reach = spread * stdtrit(freedom, (1 + block.settings.confidence_level) / 2) + margins
+    beyond_zero = np.max((-diff * _OUTWARD - margins) / spread, axis=0, initial=0)
+    p_value = 2 * stdtr(freedom, -beyond_zero)
+    return np.vstack([np.clip(diff + reach * _OUTWARD, -span, span), p_value]), alike
 
 
 def holm(p_values: Array) -> Array:

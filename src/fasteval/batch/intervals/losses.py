@@ -13,7 +13,7 @@ from ..._kernels import placements
 from ..._kernels.resample import Medians, Totals
 from .blocks import Block
 from .cases import Case
-from .draws import Draws
+from .draws import Draws, minority_share
 
 # A loss has no worst case. An unseen unit is taken to do this many times the harm of any seen.
 _BEYOND_SEEN = 2
@@ -28,7 +28,7 @@ def _draw_lines(block: Block, case: Case, lines: Array, formula: Callable[[Array
     moves = formula(doubled) - case.value[block.unit_groups]
     down, up = (np.fmax(np.fmax.reduceat(side, starts), 0) for side in (-moves, moves))
     down, up = (down, _BEYOND_SEEN * up) if case.metric.is_loss else (_BEYOND_SEEN * down, up)
-    return Draws(formula(np.moveaxis(sums, 0, -1)), down, up, block.effective_units, moves)
+    return Draws(formula(np.moveaxis(sums, 0, -1)), down, up, block.effective_units, moves=moves)
 
 
 def largest_gap(block: Block, ours: Draws, theirs: Draws) -> Array:
@@ -57,7 +57,7 @@ def draw_scores(block: Block, case: Case) -> Draws:
     totals = np.add.reduceat(lines.table, block.unit_bounds[:-1])
     move = formula(replace(lines, table=totals + wrong / block.sizes[:, None])) - case.value
     down, up = np.fmax(draws.down, -move), np.fmax(draws.up, move)
-    return draws._replace(down=down, up=up, relabelled=move)
+    return draws._replace(down=down, up=up, scarcity=minority_share(block, case), relabelled=move)
 
 
 def draw_d2_absolute_error(block: Block, case: Case) -> Draws:
