@@ -33,7 +33,7 @@ cdef class Piles:
     cdef list buffers
 
     cdef void* allocate(self, Py_ssize_t count, Py_ssize_t width) except NULL
-    cdef void each(self, object function, Py_ssize_t count) except *
+    cdef void each(self, object function, Py_ssize_t count, tuple arrays) except *
     cdef Py_ssize_t first_pile(self, Py_ssize_t task) noexcept nogil
     cdef void _choose_cuts(self) noexcept
     cdef void _place(self) noexcept nogil

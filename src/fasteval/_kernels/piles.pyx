@@ -42,7 +42,6 @@ def count_ones(labels):
 
 
 @cython.final
-@cython.auto_pickle(False)
 cdef class Piles:
     """`run(function, items)` must call the function once on each item, on any threads."""
 
@@ -79,14 +78,15 @@ cdef class Piles:
         self.finite = self.valid = True
         if self.n_ranges > 2:
             self._choose_cuts()
-        self.each(lambda chunk: _count(self, chunk), self.n_chunks)
+        inputs = labels, scores, weights, groups
+        self.each(lambda chunk: _count(self, chunk), self.n_chunks, inputs)
         if self.valid:
             self._place()
-            self.each(lambda chunk: _deal(self, chunk), self.n_chunks)
+            self.each(lambda chunk: _deal(self, chunk), self.n_chunks, inputs)
         if not self.valid:
             raise ValueError("labels must be 0 or 1, and group codes below the number of groups")
         self.buffers.pop()  # the cursors
-        self.each(lambda task: _sort(self, task), n_tasks)
+        self.each(lambda task: _sort(self, task), n_tasks, ())
 
     cdef void* allocate(self, Py_ssize_t count, Py_ssize_t width) except NULL:
         """Room for `count` items and a spare one. NumPy asks for huge pages, unlike malloc."""
@@ -96,11 +96,12 @@ cdef class Piles:
         memset(cnp.PyArray_BYTES(buffer) + count * width, 0, width)
         return cnp.PyArray_DATA(buffer)
 
-    cdef void each(self, object function, Py_ssize_t count) except *:
+    cdef void each(self, object function, Py_ssize_t count, tuple arrays) except *:
+        """The tasks hold the `arrays` that they point into: after Ctrl-C they outlive this call."""
         if count == 1:
             function(0)
         else:
-            self.run(function, range(count))
+            self.run(lambda task, held=arrays: function(task), range(count))
 
     cdef Py_ssize_t first_pile(self, Py_ssize_t task) noexcept nogil:
         """Each task takes the piles that start in its share of the rows."""

@@ -199,7 +199,7 @@ def area_sums(Piles piles not None, double max_fpr, surroundings):
         with nogil:
             _sum_piles(piles, task, max_fpr, around, out, rest + task * N_SUMS)
 
-    piles.each(sum_task, piles.n_tasks)
+    piles.each(sum_task, piles.n_tasks, (surroundings, result, rests))
     cdef Py_ssize_t task, group, i
     for task in range(1, piles.n_tasks):
         group = piles.first_pile(task) // piles.n_ranges
@@ -270,7 +270,7 @@ def thresholds(Piles piles not None, bint cumulative):
         with nogil:
             _write_piles(piles, first, stop, cumulative, bounds, curve)
 
-    piles.each(write_task, piles.n_tasks)
+    piles.each(write_task, piles.n_tasks, (scores, tps, fps, offsets))
     return scores, tps, fps, offsets
 
 
