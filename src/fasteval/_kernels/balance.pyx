@@ -3,7 +3,6 @@
 Near-ties decide where groups go, so every sum here rounds exactly as NumPy's does.
 """
 
-cimport cython
 cimport numpy as cnp
 from libc.math cimport INFINITY, fabs, sqrt
 from libc.stdint cimport int64_t
@@ -75,7 +74,6 @@ cdef double _deviation(double* values, Py_ssize_t size, bint pairwise) noexcept 
     return sqrt(_sum(values, size, pairwise) / size)
 
 
-@cython.auto_pickle(False)
 cdef class ClassBalance:
     """Folds that are filled with groups so as to hold equal shares of each class.
 

@@ -110,7 +110,8 @@ ctypedef struct Sparse:
 
 
 cdef Sparse _sparse(bounds, indices, Py_ssize_t rows) except *:
-    cdef Sparse matrix = Sparse(column(bounds, rows + 1), column(indices, -1))
+    cdef Sparse matrix
+    matrix.bounds, matrix.indices = column(bounds, rows + 1), column(indices, -1)
     if not (matrix.bounds.kind in (INT32, INT64) and matrix.indices.kind in (INT32, INT64)):
         raise ValueError("expected 32- or 64-bit indices")
     return matrix

@@ -1,6 +1,5 @@
 """RandomState's shuffle, draw for draw."""
 
-cimport cython
 cimport numpy as cnp
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdint cimport int64_t, uint8_t, uint32_t
@@ -60,7 +59,6 @@ cdef void _shuffle(Words* words, item* values, Py_ssize_t size) noexcept nogil:
         top -= count
 
 
-@cython.auto_pickle(False)
 cdef class Stream:
     """Shuffles as ``RandomState(seed)`` does, or draws from and advances a bit generator."""
 

@@ -1,6 +1,5 @@
 """Moving values between row order and runs: one run for each class, group or fold."""
 
-cimport cython
 cimport numpy as cnp
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy
@@ -68,7 +67,6 @@ cdef void _spread(
         out[row] = values[place]
 
 
-@cython.auto_pickle(False)
 cdef class Strata:
     """The rows of each code. Holds a copy of the codes, so their counts stay true."""
 
