@@ -1,50 +1,84 @@
 PYTHON ?= python3
 VENV ?= .venv
-BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip install --quiet
+# Versions to hold the environment to, such as PINS="scikit-learn==1.9.* numpy==2.0.0".
+PINS ?=
+TESTS ?= tests
 PYTEST_FLAGS ?= -n auto
-SOURCES := pyproject.toml setup.py $(shell find src/fasteval -name '*.py' -o -name '*.p[xy][dxi]')
+# `make bench BENCH=` runs every case, for an hour or so.
+BENCH ?= --core
 
-.PHONY: demo test upstream lint bench clean
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip --quiet
+INSTALL := $(PIP) install $(PINS:%='%')
+SOURCES := pyproject.toml setup.py $(shell find src/fasteval -name '*.py' -o -name '*.p[xy][dxi]')
+KERNEL_TESTS := $(addprefix tests/,core classification ranking regression probability splitters intervals)
+
+.PHONY: demo test upstream sanitize lint bench dist clean
 
 demo: $(VENV)/installed
 	$(BIN)/python examples/demo.py
 
 test: $(VENV)/with-test
-	$(BIN)/python -m pytest -q $(PYTEST_FLAGS)
+	$(BIN)/python -m pytest -q $(PYTEST_FLAGS) $(TESTS)
 
 # scikit-learn's own tests, run against the installed wheel.
 upstream: $(VENV)/with-test
 	$(BIN)/python -m tests.upstream metrics
 	$(BIN)/python -m tests.upstream model_selection
 
+# Python itself is not instrumented, so the run time is preloaded, and C++'s for it to intercept.
+# A failed bounds check in a kernel that cannot raise shows as an unraisable exception.
+sanitize: TESTS = $(KERNEL_TESTS)
+sanitize: $(VENV)/with-test $(VENV)/sanitized
+	PYTHONPATH=$(abspath $(VENV)/sanitized) PYTHONMALLOC=malloc \
+	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) libstdc++.so.6" \
+	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
+	$(BIN)/python -m pytest -q --capture=sys -W error::pytest.PytestUnraisableExceptionWarning \
+		$(PYTEST_FLAGS) $(TESTS)
+
 lint: $(VENV)/with-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/cython-lint src
 	$(BIN)/mypy
-	$(BIN)/stubtest --mypy-config-file pyproject.toml fasteval._kernels
+	$(BIN)/stubtest --mypy-config-file pyproject.toml --allowlist .ci/stubtest.txt fasteval._kernels
 
-# BENCH picks the cases: `make bench BENCH=` runs all of them, for an hour or so.
-BENCH ?= --core
 bench: $(VENV)/with-bench
-	$(BIN)/python -m pip install --quiet --no-deps fastmetrics  # it pins a NumPy of 2022
+	$(PIP) install --no-deps fastmetrics  # it pins a NumPy of 2022
 	$(BIN)/python -m benchmarks $(BENCH)
+
+# The wheel is built from the sdist, which proves the sdist complete.
+dist: $(VENV)/created
+	rm -rf dist
+	$(PIP) install --group dist
+	$(BIN)/python -m build
+ifeq ($(shell uname),Linux)
+	PATH="$(abspath $(BIN)):$$PATH" auditwheel repair --strip -w dist dist/*-linux_*.whl
+	rm dist/*-linux_*.whl
+endif
 
 clean:
 	rm -rf build dist src/*.egg-info $(VENV)
 
 $(VENV)/created:
 	$(PYTHON) -m venv $(VENV)
-	$(PIP) 'pip>=25.1'
+	$(PIP) install 'pip>=25.1'
 	touch $@
 
+# The wheel is kept, so that adding a group of tools does not compile it again.
 $(VENV)/installed: $(VENV)/created $(SOURCES)
-	rm -rf build/lib.*
-	$(PIP) .
+	@echo "Compiling fasteval, which takes a minute or two."
+	rm -rf build/lib.* $(VENV)/wheel
+	$(PIP) wheel --no-deps -w $(VENV)/wheel .
+	$(PIP) install --no-deps --force-reinstall $(VENV)/wheel/*.whl
+	$(INSTALL) $(VENV)/wheel/*.whl
 	touch $@
+
+$(VENV)/sanitized: $(VENV)/created $(SOURCES)
+	rm -rf build/sanitize $@
+	FASTEVAL_SANITIZE=1 $(PIP) install --no-deps --target $@ .
 
 .PRECIOUS: $(VENV)/with-%
 $(VENV)/with-%: $(VENV)/installed
-	$(PIP) '.[all]' --group $*
+	$(INSTALL) "$$(ls $(VENV)/wheel/*.whl)[all]" --group $*
 	touch $@
