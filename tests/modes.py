@@ -5,18 +5,22 @@ from contextlib import contextmanager
 import pytest
 
 from fasteval._core import threads
-from fasteval._kernels.cpu import allow_avx2
+from fasteval._kernels.cpu import limit_vectors
 
-MODES = {"vector": {}, "baseline": {"avx2": False}, "threaded": {"chunk_rows": 3, "n_threads": 3}}
+MODES = {
+    "widest": {},
+    "baseline": {"vectors": "baseline"},
+    "threaded": {"vectors": "avx2", "chunk_rows": 3, "n_threads": 3},
+}
 
 
 @contextmanager
-def kernel_mode(avx2=True, chunk_rows=threads.CHUNK_ROWS, n_threads=1):
+def kernel_mode(vectors="avx512", chunk_rows=threads.CHUNK_ROWS, n_threads=1):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(threads, "CHUNK_ROWS", chunk_rows)
         patch.setenv("FASTEVAL_NUM_THREADS", str(n_threads))
-        allow_avx2(avx2)
+        limit_vectors(vectors)
         try:
             yield
         finally:
-            allow_avx2(True)
+            limit_vectors("avx512")

@@ -111,7 +111,7 @@ def test_results_do_not_depend_on_the_thread_count(weighted, n_groups):
     problem = rng.random(n) < 0.3, rng.normal(size=n).round(3), rng.random(n) if weighted else None
     results = []
     for n_threads in (1, 2, 5):
-        with kernel_mode(chunk_rows=4096, n_threads=n_threads, avx2=n_threads != 2):
+        with kernel_mode("baseline" if n_threads == 2 else "avx512", 4096, n_threads):
             swept = Sweep(*problem, groups)
             results.append(np.concatenate([*swept.areas(0.2), *swept.curve()]).tobytes())
     assert len(set(results)) == 1

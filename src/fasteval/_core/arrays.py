@@ -2,7 +2,8 @@
 
 import math
 import sys
-from collections.abc import Sequence, Sized
+from collections.abc import Callable, Sequence, Sized
+from functools import lru_cache
 from numbers import Number
 from typing import Any, TypeAlias
 
@@ -29,7 +30,7 @@ def is_missing(value: object) -> bool:
 def as_array(values: Any, name: str) -> Array:
     """A native, aligned array of any dtype, stride and shape; a view of ``values`` if possible."""
     if type(values) is not np.ndarray:
-        values = _convert(values, name)
+        values = _converter(type(values))(values, name)
     if not values.ndim:
         raise invalid_parameter(name, "an array-like", values.item())
     if values.dtype.isnative and values.flags.aligned:
@@ -37,25 +38,47 @@ def as_array(values: Any, name: str) -> Array:
     return values.astype(values.dtype.newbyteorder("="))
 
 
-def _convert(values: Any, name: str) -> Array:
-    kind = type(values)
-    if kind is list or kind is tuple:
-        return _from_sequence(values, name)
-    if isinstance(values, np.ndarray):
-        if hasattr(values, "mask") and np.ma.is_masked(values):
-            raise ValueError(f"{name} has masked entries; drop or fill those rows first.")
-        return np.asarray(values)
-    if hasattr(kind, "requires_grad"):  # a torch tensor
-        values = values.detach()
-        values = values.float() if str(values.dtype) == "torch.bfloat16" else values
-    if hasattr(kind, "null_count") and hasattr(kind, "type") and values.null_count:  # Arrow
-        raise missing_values(name)
+@lru_cache(maxsize=256)
+def _converter(kind: type) -> Callable[[Any, str], Array]:
+    """How to read a type of container. Probing a class costs more than reading a short column."""
+    package = kind.__module__.partition(".")[0]
+    if issubclass(kind, np.ndarray):
+        return _from_subclass
+    if hasattr(kind, "requires_grad"):
+        return _from_torch
+    if package == "pyarrow" and hasattr(kind, "null_count"):
+        return _from_arrow
+    if package == "polars" and hasattr(kind, "null_count"):
+        return lambda values, name: values.to_numpy()
     if hasattr(kind, "__array__"):
-        return np.asarray(values.__array__())
+        return lambda values, name: np.asarray(values.__array__())
+    if issubclass(kind, Sequence) and not issubclass(kind, str | bytes):
+        return _from_sequence
+    return _from_other
+
+
+def _from_subclass(values: Array, name: str) -> Array:
+    if hasattr(values, "mask") and np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked entries; drop or fill those rows first.")
+    return np.asarray(values)
+
+
+def _from_torch(tensor: Any, name: str) -> Array:
+    tensor = tensor.detach()
+    return np.asarray(
+        (tensor.float() if str(tensor.dtype) == "torch.bfloat16" else tensor).__array__()
+    )
+
+
+def _from_arrow(column: Any, name: str) -> Array:
+    if column.null_count:
+        raise missing_values(name)
+    return column.__array__()
+
+
+def _from_other(values: Any, name: str) -> Array:
     if is_sparse(values):
         raise invalid_parameter(name, "a dense array-like (call toarray())", values)
-    if isinstance(values, Sequence) and not isinstance(values, str | bytes):
-        return _from_sequence(values, name)
     if hasattr(values, "__array_interface__") or hasattr(values, "__array__"):
         return np.asarray(values)
     raise invalid_parameter(name, "an array-like", values)

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -68,10 +68,16 @@ def as_labels(values: Any, name: str) -> Labels:
         values = getattr(values, "array", values).__arrow_array__()
     if pyarrow and isinstance(values, pyarrow.Array):
         values = pyarrow.chunked_array([values])
-    is_arrow = hasattr(type(values), "__arrow_c_stream__") and not hasattr(type(values), "columns")
-    if is_arrow and (numbered := arrow.number_text(values.__arrow_c_stream__())):
+    if _is_arrow_column(type(values)) and (
+        numbered := arrow.number_text(values.__arrow_c_stream__())
+    ):
         return _from_dictionary(*numbered, name)
     return as_array(values, name)
+
+
+@lru_cache(maxsize=256)
+def _is_arrow_column(kind: type) -> bool:
+    return hasattr(kind, "__arrow_c_stream__") and not hasattr(kind, "columns")
 
 
 def encode(values: Any, name: str) -> Coded:

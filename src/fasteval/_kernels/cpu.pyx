@@ -1,19 +1,28 @@
-"""The run-time choice between baseline and AVX2 loops."""
+"""The run-time choice of vector instructions."""
 
 import os
 
-cdef bint _avx2
+LEVELS = ("baseline", "avx2", "avx512")
+
+cdef bint _avx2, _avx512
 
 
 cdef bint use_avx2() noexcept nogil:
     return _avx2
 
 
-def allow_avx2(bint allowed):
-    """Use the AVX2 loops if allowed and the processor has them; say whether they are in use."""
-    global _avx2
-    _avx2 = allowed and CPU_HAS_AVX2
-    return _avx2
+cdef bint use_avx512() noexcept nogil:
+    return _avx512
 
 
-allow_avx2(os.environ.get("FASTEVAL_DISABLE_AVX2", "0") == "0")
+def limit_vectors(widest):
+    """Use no wider instructions than these, nor than the processor has. Return those in use."""
+    global _avx2, _avx512
+    if widest not in LEVELS:
+        raise ValueError(f"FASTEVAL_VECTORS must be one of {LEVELS}, got {widest!r}.")
+    _avx2 = widest != "baseline" and CPU_HAS_AVX2
+    _avx512 = widest == "avx512" and _avx2 and CPU_HAS_AVX512
+    return LEVELS[<int>_avx2 + <int>_avx512]
+
+
+limit_vectors(os.environ.get("FASTEVAL_VECTORS") or "avx512")

@@ -12,11 +12,10 @@ from libc.string cimport memcpy
 
 from . cimport totals as table
 from .columns cimport BLOCK, DOUBLE, INT64, UINT64, Column, output, read_doubles
-from .cpu cimport avx2, use_avx2
+from .cpu cimport aligned, avx2, avx512, use_avx2, use_avx512
 from .deviance cimport deviances
 from .elementary cimport ROUNDER, from_bits, log1p, to_bits
 from .totals cimport Matrix, Term, Totals, column_of, matrix
-from .wide cimport aligned, avx512, use_avx512
 
 cnp.import_array()
 

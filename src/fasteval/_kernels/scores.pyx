@@ -9,10 +9,9 @@ from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint64_t
 
 from . cimport totals as table
 from .columns cimport BLOCK, Column, read_codes, read_doubles
-from .cpu cimport avx2, use_avx2
+from .cpu cimport aligned, avx2, avx512, use_avx2, use_avx512
 from .elementary cimport from_bits, log, to_bits
 from .totals cimport LANES, Matrix, Term, TermKind, Totals, all_below, column_of, lane_sum, matrix
-from .wide cimport aligned, avx512, use_avx512
 
 cnp.import_array()
 

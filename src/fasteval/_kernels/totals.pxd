@@ -4,7 +4,7 @@
 from libc.stdint cimport int32_t, uint64_t
 
 from .columns cimport BLOCK, Column
-from .wide cimport aligned
+from .cpu cimport aligned
 
 cdef enum TermKind:
     SQUARED, ABSOLUTE, PERCENTAGE, SQUARED_LOG, PINBALL, TWEEDIE, LARGEST

@@ -4,9 +4,8 @@ cimport numpy as cnp
 from libc.stdint cimport int64_t, uint64_t
 
 from .columns cimport column, read_codes, read_doubles
-from .cpu cimport avx2, use_avx2
+from .cpu cimport aligned, avx2, avx512, use_avx2, use_avx512
 from .elementary cimport from_bits, to_bits
-from .wide cimport aligned, avx512, use_avx512
 
 cnp.import_array()
 
