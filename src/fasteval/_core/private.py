@@ -12,6 +12,7 @@ _HOMES = {
     "_PassthroughScorer": "sklearn.metrics._scorer",
     "_Scorer": "sklearn.metrics._scorer",
     "_fit_context": "sklearn.base",
+    "move_to": "sklearn.utils._array_api",
 }
 
 # Attributes of scikit-learn's estimators.

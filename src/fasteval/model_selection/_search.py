@@ -10,7 +10,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn import model_selection as sk
-from sklearn.base import is_classifier
 
 from .._core import private
 from .._core.progress import Progress
@@ -23,8 +22,7 @@ from ._engine.scoring import SINGLE, Scoring
 from ._engine.tasks import Outcome, Problem
 from ._engine.workers import Workers
 from ._results import has_failed, tabulate
-from ._setup import indexable, listed, make_splits
-from ._splitters.choice import check_cv
+from ._setup import indexable, listed, make_splits, splitter
 
 _OWN_CONSTRAINTS = {
     "scoring": [str, callable, list, tuple, dict, None],  # `check_scoring` knows our names
@@ -127,7 +125,7 @@ class _Search(private.BaseSearchCV):
         problem = Problem(
             self.estimator, X, y, fit_params, scoring, self.error_score, self.return_train_score
         )
-        cv = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
+        cv = splitter(self.cv, self.estimator, y)
         trials = _Trials(self, problem, cv, routed, announcer)
         self.n_splits_ = trials.n_splits
         takes_context = "callback_ctx" in signature(self._run_search).parameters

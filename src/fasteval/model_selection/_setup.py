@@ -10,6 +10,7 @@ from sklearn.base import is_classifier
 from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 
+from .._core import private
 from .._core.options import Rule, boolean, function, instance_of, integer, none, one_of, real
 from .._core.options import nan as not_a_number
 from ._engine.scoring import SINGLE, Scoring
@@ -78,7 +79,7 @@ def set_up(
 ) -> Setup:
     """Check the data, choose the splitter, and route the metadata. `wanted` go to `Problem`."""
     X, y = indexable(X, y)
-    cv = check_cv(cv, y, classifier=is_classifier(estimator))
+    cv = splitter(cv, estimator, y)
     fit_params, split_params, score_params = params or {}, {"groups": groups}, {}
     if get_config()["enable_metadata_routing"]:
         if groups is not None:
@@ -118,8 +119,22 @@ def indexable(X: Any, y: Any) -> tuple[Any, Any]:
     return X, y
 
 
+def is_on_device(array: Any) -> bool:
+    """Whether the user has asked scikit-learn to keep this array in its own library."""
+    is_foreign = hasattr(type(array), "device") and not isinstance(array, np.ndarray)
+    return is_foreign and get_config()["array_api_dispatch"]
+
+
+def _on_host(y: Any) -> Any:
+    return private.move_to(y, xp=np, device="cpu") if is_on_device(y) else y
+
+
+def splitter(cv: Any, estimator: Any, y: Any) -> Any:
+    return check_cv(cv, _on_host(y), classifier=is_classifier(estimator))
+
+
 def make_splits(cv: Any, X: Any, y: Any, params: dict[str, Any]) -> Iterable[Split]:
-    splits = cv.split(X, y, **params)
+    splits = cv.split(X, _on_host(y), **params)
     if type(cv) in (LeaveOneOut, model_selection.LeaveOneOut):
         next(splits)  # runs the splitter's checks
         return LeftOutRows(count_rows(X))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn import get_config, model_selection
+from sklearn import model_selection
 from sklearn.utils import check_random_state
 
 from .._core.errors import invalid_parameter, warn
@@ -20,7 +20,7 @@ from ._engine.tasks import Split, held_out_rows
 from ._engine.workers import Workers
 from ._predictions import RESPONSE_METHODS, joined, out_of_fold, positions
 from ._rows import count_rows, count_shared_rows, take_rows
-from ._setup import RULES, listed, score_columns, set_up, single_column
+from ._setup import RULES, listed, make_splits, score_columns, set_up, single_column
 
 
 @checked(
@@ -171,8 +171,7 @@ def cross_val_predict(
     """
     if not hasattr(estimator, "predict"):
         raise invalid_parameter("estimator", "an object with `predict`", estimator)
-    if get_config()["array_api_dispatch"] and hasattr(X, "device") and type(X) is not np.ndarray:
-        # The predictions are to stay on their device.
+    if _setup.is_on_device(X):  # so must the predictions be
         jobs = {"n_jobs": n_jobs, "verbose": verbose, "pre_dispatch": pre_dispatch}
         options = {"groups": groups, "cv": cv, "params": params, "method": method}
         return model_selection.cross_val_predict(estimator, X, y, **options, **jobs)
@@ -234,7 +233,7 @@ def permutation_test_score(
         for permutation in range(n_permutations + 1):
             if permutation:
                 targets = take_rows(problem.y, _shuffled(n_rows, members, generator))
-            for train, test in setup.cv.split(problem.X, targets, **setup.split_params):
+            for train, test, _ in make_splits(setup.cv, problem.X, targets, setup.split_params):
                 count += 1
                 yield Split(train, test, targets)
             ends.append(count)
