@@ -57,7 +57,9 @@ def test_precision_recall(weights):
 
 def test_calibration():
     ax = plots.calibration(Y, SCORES, n_bins=7, sample_weight=WEIGHTS)
-    expected = calibration_curve(Y.repeat(WEIGHTS), SCORES.repeat(WEIGHTS), n_bins=7)
+    expected = calibration_curve(
+        Y.repeat(WEIGHTS), SCORES.repeat(WEIGHTS), n_bins=7, strategy="uniform"
+    )
     np.testing.assert_allclose(ax.lines[0].get_data(), expected[::-1])
 
 

@@ -4,6 +4,7 @@ import io
 import json
 import math
 import pickle
+import zoneinfo
 
 import numpy as np
 import pytest
@@ -75,6 +76,12 @@ def test_csv_holds_no_formula(key):
     [_, row] = csv.reader(io.StringIO(table([key], [-0.5]).to_csv(), newline=""))
     assert row[0].startswith("'")
     assert row[2] == "-0.5"
+
+
+def test_a_repeated_hour_is_two_keys():
+    hour = datetime.datetime(2024, 10, 27, 2, tzinfo=zoneinfo.ZoneInfo("Europe/Oslo"))
+    lines = repr(table([hour, hour.replace(fold=1)])).splitlines()[1:]
+    assert [line.split()[1] for line in lines] == ["02:00:00+02:00", "02:00:00+01:00"]
 
 
 def test_csv_guards_headers_and_other_separators():

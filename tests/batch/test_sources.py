@@ -63,7 +63,7 @@ CONTAINERS = {
 }
 rows = st.fixed_dictionaries(
     {
-        "y": st.none() | st.integers(-(10**17), 10**17),
+        "y": st.none() | st.integers(1 - 2**63, 2**63 - 1),
         "s": st.floats(allow_nan=False),
         "g": st.sampled_from([None, "north", "São Paulo", 'a,"b"\nc']),
     }

@@ -153,10 +153,10 @@ def _spelled(column: Array | Coded, spell: Callable[[Any], str]) -> list[str]:
         return np.array(_spelled(column.classes, spell), object)[column.codes].tolist()
     array = _decoded(column)
     values = _to_list(array)
-    if array.dtype.kind == "f":
+    if not array.dtype.hasobject:
         return list(map(spell, values))
-    spellings = {value: spell(value) for value in set(values)}
-    return [spellings[value] for value in values]
+    texts = {value: spell(value) for value in set(values) if isinstance(value, str)}
+    return [texts[value] if value in texts else spell(value) for value in values]
 
 
 def _align(cells: list[str], right: bool) -> list[str]:

@@ -50,7 +50,8 @@ def plot_result(result: "Result", column: str) -> "Figure":
 def _as_grid(result: "Result", column: str, max_groups: int) -> _Grid:
     metric, metrics = _numbered(result["metric"].tolist())
     model, models = _numbered(result["model"].tolist())
-    keys = [result[name].tolist() for name in result.by]
+    # As text, since the two 02:00s of a night when clocks go back are equal as datetimes.
+    keys = [[key if key is None else str(key) for key in result[name]] for name in result.by]
     group, groups = _numbered(list(zip(*keys, strict=True)) if keys else [()] * len(result))
     points = np.full((len(metrics), len(groups), len(models), 3), np.nan)
     for position, name in enumerate((column, *_INTERVALS[column])):

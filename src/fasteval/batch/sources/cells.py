@@ -31,10 +31,20 @@ class Kind(IntEnum):
     MISSING, BOOL, INTEGER, CODE, DECIMAL, WORD = range(6)
 
 
+def _up_to(limit: str) -> str:
+    """A pattern for the numbers that have as many digits as ``limit`` and are no greater."""
+    smaller = (
+        rf"{limit[:place]}{digit}\d{{{len(limit) - place - 1}}}"
+        for place in range(len(limit))
+        for digit in range(place == 0, int(limit[place]))
+    )
+    return "|".join([*smaller, limit])
+
+
 _PATTERNS = {
     Kind.MISSING: _MISSING,
     Kind.BOOL: "(?i:true|false)",
-    Kind.INTEGER: r"(0|-?[1-9]\d{0,17})([.,]00?)?",
+    Kind.INTEGER: rf"(0|-?[1-9]\d{{0,17}}|-?({_up_to(str(2**63 - 1))}))([.,]00?)?",
     Kind.CODE: r"-?(0\d+|\d{19,})",  # digits that would lose something as a float
     Kind.DECIMAL: _NUMBER,
 }
