@@ -160,6 +160,9 @@ def test_pos_label_and_two_columns_of_scores(positive):
     for y_score in positive, [["no", "yes"]]:
         result = evaluate(named, "y", y_score, metrics=names, pos_label=positive)
         np.testing.assert_allclose(result["value"], wanted)
+        for name, value in zip(names, wanted, strict=True):
+            alone = evaluate(named, "y", y_score, metrics=name, pos_label=positive)
+            assert alone["value"] == pytest.approx(value)
 
 
 def test_a_score_equal_to_the_threshold_is_positive():

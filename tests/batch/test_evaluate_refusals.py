@@ -50,6 +50,7 @@ LOG = {
         ({"y_score": None, "y_pred": "y", "metrics": "roc_auc"}, "needs scores"),
         ({"y_score": None, "y_pred": "word"}, "strings on one side"),
         ({"y_pred": "y", "metrics": "roc_auc"}, "None of the metrics applies.*'y'"),
+        ({"y_score": None, "y_pred": "three", "labels": [0, 1]}, "labels names the classes"),
         ({"metrics": "auc_roc"}, "did you mean"),
         ({"metrics": []}, "metrics must be"),
         ({"metrics": "top_k_accuracy"}, "three classes"),

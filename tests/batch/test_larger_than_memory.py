@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fasteval import evaluate
+from fasteval.metrics import f1_score
 
 from .logs import assert_same, in_batches, scored_log, tiny_limits
 
@@ -122,6 +123,21 @@ def test_counts_and_sums_need_no_scratch_file(scratch_files):
     with tiny_limits():
         evaluate(scored_log(300), "y", "a", metrics=["f1", "log_loss"], by="g", memory_limit=5000)
     assert not scratch_files
+
+
+def test_many_groups_of_many_classes_take_memory_by_the_row():
+    rng = np.random.default_rng(0)
+    y, g = rng.integers(0, 5000, (2, 20_000))
+    log = {"y": y, "p": np.where(rng.random(20_000) < 0.5, y, 0), "g": g * (y > 1000)}
+    tracemalloc.start()
+    try:
+        result = evaluate(log, "y", y_pred="p", metrics=["accuracy", "f1_macro"], by="g")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    first = log["g"] == 0
+    assert result["value"][1] == pytest.approx(f1_score(y[first], log["p"][first], average="macro"))
+    assert peak < 20e6  # a full table would take 800 MB
 
 
 @pytest.mark.parametrize(("groups", "tied"), [(1, False), (1, True), (3, True), (2000, False)])

@@ -142,7 +142,7 @@ def _rank_in_ranges(dataset: Dataset, progress: bool) -> Values:
     with Progress(len(feeds) * n_contests, "Ranking score columns", progress) as report:
         for index, column in np.ndindex(sums.shape[:2]):
             for groups, areas in dataset.by_scores(feeds[index], column, _areas):
-                sums[index, column, :, groups] += areas
+                sums[index, column, :, groups] += np.reshape(areas, (len(areas), -1))
             report.advance()
     return values_of(plan, dict(zip(feeds, map(stack_areas, sums), strict=True)))
 

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
+from functools import reduce
+from typing import Any, NamedTuple, Self, TypeGuard
 
 import numpy as np
 
@@ -17,6 +18,20 @@ from .rows import GROUPS, WEIGHTS, Heap, Rows, copy_rows
 from .sources import Batch
 from .sources.columns import as_column, plain
 from .summaries import Totals, values_from_rows
+
+
+class _State(NamedTuple):
+    plan: Plan
+    layout: str  # the kind of output, which all batches must share
+    totals: Totals
+
+    def check_layout(self, layout: str) -> None:
+        if layout != self.layout:
+            raise ValueError(f"Earlier batches had {self.layout}, but this one has {layout}.")
+
+    def merge(self, other: "_State") -> "_State":
+        self.check_layout(other.layout)
+        return _State(other.plan, self.layout, self.totals.merge(other.totals, self.plan))
 
 
 class Evaluator:
@@ -69,18 +84,16 @@ class Evaluator:
     @property
     def n(self) -> int:
         """How many rows have been scored."""
-        return 0 if self._totals is None else int(self._totals.sizes[0, 0])
+        return int(self._state.totals.sizes[0, 0]) if self._state else 0
 
     @property
     def n_omitted(self) -> int:
         """How many rows ``nan_policy="omit"`` has dropped."""
-        return 0 if self._totals is None else int(self._totals.sizes[0, 1])
+        return int(self._state.totals.sizes[0, 1]) if self._state else 0
 
     def reset(self) -> None:
         """Forget all rows."""
-        self._plan: Plan | None = None
-        self._layout = ""
-        self._totals: Totals | None = None
+        self._state: _State | None = None
         self._kept = Heap()
 
     def update(
@@ -103,28 +116,25 @@ class Evaluator:
         layout = _layout(columns)
         plan = self._plan_for(batch, layout)
         rows = read_rows(plan, batch)
-        self._add(plan, layout, Totals.of(plan, rows), _to_keep(plan, rows))
+        state = _State(plan, layout, Totals.of(plan, rows))
+        self._accept(self._state.merge(state) if self._state else state, _to_keep(plan, rows))
 
     def merge(self, *others: "Evaluator") -> Self:
         """Add the rows of evaluators with the same settings, and return this one."""
-        merged = object.__new__(Evaluator)
-        merged.__dict__.update(self.__dict__, _kept=Heap())
         for other in others:
             if not isinstance(other, Evaluator) or other._settings() != self._settings():
                 raise ValueError("Only evaluators with the same metrics and settings can merge.")
-            if other._plan and other._totals:
-                merged._check_layout(other._layout)
-                merged._add(other._plan, other._layout, other._totals, list(other._kept))
-        for rows in merged._kept:
-            self._kept.add(rows)
-        self._plan, self._layout, self._totals = merged._plan, merged._layout, merged._totals
+        states = [other._state for other in (self, *others) if other._state]
+        if states:
+            kept = [rows for other in others for rows in other._kept]
+            self._accept(reduce(_State.merge, states), kept)
         return self
 
     def result(self) -> dict[str, float]:
         """Each metric over all rows so far, or NaN if it is undefined for them."""
-        plan, totals = self._plan, self._totals
-        if plan is None or totals is None or not totals.sizes[0, 2]:
+        if not self._state or not self._state.totals.sizes[0, 2]:
             return {metric.name: math.nan for metric in self._request.metrics}
+        plan, _, totals = self._state
         values = totals.values(plan)
         if self._kept.n_rows:
             values |= values_from_rows(plan, self._kept.join())
@@ -146,34 +156,37 @@ class Evaluator:
         metrics = self._request.metrics
         if all(map(request.is_regression, metrics)):
             return columns
-        if _is_matrix(columns["y_true"]):
-            columns["y_true"] = _from_one_hot(columns["y_true"], self._request.labels)
         if y_score is None:
             output = columns["y_pred"]
             is_float = isinstance(output, np.ndarray) and output.dtype.kind == "f"
             if is_float or _is_matrix(output) or any(m.response != LABEL for m in metrics):
                 columns["y_score"] = columns.pop("y_pred")
+        if _is_matrix(truth := columns["y_true"]):
+            if _is_matrix(scores := columns.get("y_score")) and scores.shape != truth.shape:
+                raise ValueError(f"y_true has shape {truth.shape}, but the scores {scores.shape}.")
+            columns["y_true"] = _from_one_hot(truth, self._request.labels)
         return columns
 
     def _plan_for(self, batch: Batch, layout: str) -> Plan:
-        self._check_layout(layout)
         weights = "sample_weight" if "sample_weight" in batch.columns else None
-        if self._plan and self._plan.request.sample_weight == weights:
-            return self._plan
+        if self._state:
+            self._state.check_layout(layout)
+            if self._state.plan.request.sample_weight == weights:
+                return self._state.plan
         scores, predictions = ((n,) if n in batch.columns else () for n in ("y_score", "y_pred"))
-        model = request.Model("model", scores, predictions)
-        plan = Plan.of(replace(self._request, models=(model,), sample_weight=weights), batch)
+        asked = replace(
+            self._request,
+            models=(request.Model("model", scores, predictions),),
+            sample_weight=weights,
+            labels=self._request.labels if _is_matrix(batch.columns.get("y_score")) else None,
+        )
+        plan = Plan.of(asked, batch)
         return plan.with_classes(np.arange(plan.n_columns)) if plan.lacks_classes else plan
 
-    def _check_layout(self, layout: str) -> None:
-        if self._layout and layout != self._layout:
-            raise ValueError(f"Earlier batches had {self._layout}, but this one has {layout}.")
-
-    def _add(self, plan: Plan, layout: str, totals: Totals, kept: list[Rows]) -> None:
-        totals = totals if self._totals is None else self._totals.merge(totals, plan)
+    def _accept(self, state: _State, kept: list[Rows]) -> None:
         for rows in kept:
             self._kept.add(rows)
-        self._plan, self._layout, self._totals = plan, layout, totals
+        self._state = state
 
 
 def _as_column(values: Any, name: str) -> Any:
@@ -190,7 +203,7 @@ def _as_column(values: Any, name: str) -> Any:
     return column[:, 0] if isinstance(column, np.ndarray) and column.shape[1:] == (1,) else column
 
 
-def _is_matrix(column: Any) -> bool:
+def _is_matrix(column: Any) -> TypeGuard[Array]:
     return isinstance(column, np.ndarray) and column.ndim == 2
 
 
@@ -207,7 +220,6 @@ def _from_one_hot(matrix: Array, labels: Array | None) -> Array:
 
 
 def _layout(columns: dict[str, Any]) -> str:
-    """The kind of output, which all batches must share."""
     parts = ["predicted labels or values"] if "y_pred" in columns else []
     if (scores := columns.get("y_score")) is not None:
         parts.append(f"{scores.shape[1]} scores a row" if _is_matrix(scores) else "one score a row")

@@ -12,7 +12,7 @@ import numpy as np
 from .._core.arrays import Array
 from .._core.classes import is_text, label_positions
 from .._core.labels import Coded, translate
-from ..metrics._table import LABEL, PROBABILITY, Metric, Summary
+from ..metrics._table import LABEL, PROBABILITY, SCORE, Metric, Summary
 from .keys import join_classes, time_zone
 from .request import Model, Request, as_metrics, is_regression
 from .rows import Field, Rows
@@ -106,6 +106,7 @@ class Plan:
         """Whether one class of two is the positive one."""
         return any(
             metric.is_binary
+            or (metric.response == SCORE and self.n_columns == 2)
             or (feed.truth.role != feed.output.role and feed.output not in self.widths)
             for _, metric, feed in self.cells
         )
@@ -123,7 +124,9 @@ class Plan:
         return bool(self.widths) and self.classes is None
 
     def with_classes(self, classes: Array) -> "Plan":
-        if self.widths and len(classes) != self.n_columns:
+        if not self.widths:
+            raise ValueError("labels names the classes of score columns: it needs one a class.")
+        if len(classes) != self.n_columns:
             origin = "y_true" if self.request.labels is None else "labels"
             raise ValueError(
                 f"y_score has {self.n_columns} columns a model, but {origin} holds the classes "

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import pairwise
+from operator import ge
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -87,11 +88,13 @@ def _cut(
     own_bounds = np.array([0, len(scores)]) if tally.bounds is None else tally.bounds
     bounds = own_bounds[places_among(keys, rows).searchsorted(np.arange(len(keys) + 1))]
     starts = [
-        bisect_left(scores, True, bounds[group], bounds[group + 1], key=cut.__ge__)
+        bisect_left(scores, True, bounds[group], bounds[group + 1], key=partial(ge, cut))
         for group, cut in zip(*cuts, strict=True)
     ]
     for span, (start, stop) in zip(spans, pairwise([0, *starts, len(scores)]), strict=True):
-        entries = (column[start:stop] for column in tally[:3])
+        entries = [column[start:stop] for column in tally[:3]]
+        if WEIGHTS not in rows:  # counts mostly fit a byte, which more than halves what is stored
+            entries[1:] = [n.astype(np.min_scalar_type(int(n.max(initial=0)))) for n in entries[1:]]
         yield Tally._make([*entries, bounds[span.start : span.stop + 1].clip(start, stop) - start])
 
 
@@ -99,10 +102,13 @@ def _class_weights(pieces: Part) -> Array:
     weights = np.zeros((len(pieces[0].bounds) - 1, 2))
     for _, positives, negatives, bounds in pieces.values():
         [filled] = np.diff(bounds).nonzero()
-        weights[filled, 0] += np.add.reduceat(positives, bounds[filled])
-        weights[filled, 1] += np.add.reduceat(negatives, bounds[filled])
+        weights[filled, 0] += np.add.reduceat(positives, bounds[filled], dtype=float)
+        weights[filled, 1] += np.add.reduceat(negatives, bounds[filled], dtype=float)
     return weights
 
 
 def _read(read: Reader, pieces: Part, above: Array, totals: Array) -> Any:
-    return read(Tally.sweep(*pieces.values()), (above, totals))
+    tallies = list(pieces.values())
+    if len(totals) == 1:  # a sweep is quicker without groups
+        tallies = [tally._replace(bounds=None) for tally in tallies]
+    return read(Tally.sweep(*tallies), (above, totals))

@@ -1,7 +1,6 @@
 """A batch of the user's columns to checked rows. A refusal names the cell at fault."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -76,7 +75,7 @@ def _read_field(plan: Plan, batch: Batch, field: Field) -> Array | Coded:
         elif column.dtype.kind == "f":
             largest = np.finfo(column.dtype).max
             _require_within(batch, name, column, -largest, largest, "finite")
-    values = columns[0] if len(columns) == 1 else np.stack(columns, axis=1)
+    values = columns[0] if len(columns) == 1 else _side_by_side(columns)
     if are_probabilities and values.ndim == 2:
         totals = np.einsum("ij->i", values, dtype=float, casting="unsafe")
         expected = "1 as the sum of this model's probabilities"
@@ -84,6 +83,12 @@ def _read_field(plan: Plan, batch: Batch, field: Field) -> Array | Coded:
             batch, field.columns[0], totals, 1 - _SUM_TOLERANCE, 1 + _SUM_TOLERANCE, expected
         )
     return values
+
+
+def _side_by_side(columns: list[Array]) -> Array:
+    matrix = np.empty((len(columns[0]), len(columns)), np.result_type(*{c.dtype for c in columns}))
+    threads.map_chunks(lambda out, *parts: np.stack(parts, axis=1, out=out), matrix, *columns)
+    return matrix
 
 
 def _numbers(batch: Batch, name: str, width: int = 1) -> Array:
@@ -117,8 +122,9 @@ def _labels(plan: Plan, batch: Batch, name: str) -> Coded:
         return Coded(np.empty(0, np.uint8), np.empty(0))
     labels = encode_classes(batch[name], f"Column {name!r}")
     if plan.is_binary and plan.request.pos_label is None:
-        with suppress(StopIteration):
-            code, label = next(p for p in enumerate(labels.classes.tolist()) if p[1] not in (0, 1))
+        for code, label in enumerate(labels.classes[:3].tolist()):
+            if label in (0, 1):
+                continue
             row = int((labels.codes == code).argmax())
             hint = f" {MULTICLASS_HINT}" if len(labels.classes) > 2 else ""
             raise ValueError(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -19,8 +19,10 @@ from ..metrics._table import Summary
 from .keys import Keys, unite_keys
 from .plan import ADDITIVE, Feed, Plan
 from .rows import DROPPED, GROUPS, WEIGHTS, Rows
+from .sparse_counts import SparseCounts
 
 Values = dict[int, Array]  # for each group, by the position of the cell in the plan
+_Added: TypeAlias = ClassCounts | SparseCounts | Sums
 
 
 class Inputs(NamedTuple):
@@ -79,7 +81,7 @@ class Totals:
     keys: Keys
     classes: Array  # the labels met so far
     sizes: Array  # of each group: its rows, its dropped rows, and its rows of some weight
-    summaries: dict[Feed, ClassCounts | Sums]
+    summaries: dict[Feed, _Added]
 
     @classmethod
     def of(cls, plan: Plan, rows: Rows) -> "Totals":
@@ -118,7 +120,9 @@ class Totals:
             wider[places] = table
             return wider
 
-        def widen(s: ClassCounts | Sums) -> ClassCounts | Sums:
+        def widen(s: _Added) -> _Added:
+            if isinstance(s, SparseCounts):
+                return s.moved(places, len(keys), s.classes)
             if isinstance(s, ClassCounts):
                 return ClassCounts(s.classes, spread(s.cells.swapaxes(0, 1)).swapaxes(0, 1))
             return Sums(s.terms, spread(s.table), None if s.origins is None else spread(s.origins))
@@ -127,15 +131,23 @@ class Totals:
         return Totals(keys, self.classes, spread(self.sizes), summaries)
 
     def values(self, plan: Plan) -> Values:
-        found = {
-            f: s.outcomes() if isinstance(s, ClassCounts) else s for f, s in self.summaries.items()
-        }
-        return values_of(plan, found)
+        values: Values = {}
+        for feed, summary in self.summaries.items():
+            if isinstance(summary, SparseCounts):
+                for groups, outcomes in summary.blocks():
+                    for index, found in values_of(plan, {feed: outcomes}).items():
+                        values.setdefault(index, np.empty(len(self.keys)))[groups] = found
+            else:
+                whole = summary.outcomes() if isinstance(summary, ClassCounts) else summary
+                values |= values_of(plan, {feed: whole})
+        return values
 
 
-def _add_up(plan: Plan, rows: Rows, feed: Feed) -> ClassCounts | Sums:
+def _add_up(plan: Plan, rows: Rows, feed: Feed) -> _Added:
     truth, values, classes = inputs_of(plan, rows, feed)
     weights, groups = rows.get(WEIGHTS), rows[GROUPS].groups
+    if feed.summary is Summary.COUNTS and plan.request.by and not plan.is_binary:
+        return SparseCounts.of(truth, values, classes, weights, rows[GROUPS])
     if feed.summary in (Summary.COUNTS, Summary.TOP_TWO):
         cells = ClassCounts.of(truth, values, weights, groups).select(np.arange(len(classes))).cells
         return ClassCounts(classes, cells[:, None] if groups is None else cells)

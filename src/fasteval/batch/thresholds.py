@@ -24,9 +24,9 @@ from .plan import Feed
 from .ranges import Surroundings
 from .report import long_table
 from .results import Result
+from .sparse_counts import ROUNDING, remainder
 
 _COLUMNS = ("threshold", "value", "precision", "recall")
-_ROUNDING = 1e-13  # the relative error of a sum of weights
 
 
 def best_threshold(
@@ -173,19 +173,12 @@ class _Goal:
         bounds = (formulas.precision, self.min_precision), (formulas.recall, self.min_recall)
         for rate, least in bounds:
             if least:
-                values[~(formulas.divide(*rate(outcomes)) >= least - _ROUNDING)] = np.nan
+                values[~(formulas.divide(*rate(outcomes)) >= least - ROUNDING)] = np.nan
         return values
 
 
 def _outcomes(tp: Array, fp: Array, positives: Array, negatives: Array) -> Outcomes:
-    return Outcomes(_rest(negatives, fp), fp, _rest(positives, tp), tp)
-
-
-def _rest(whole: Array, part: Array) -> Array:
-    """Weights summed in another order leave a trace where there should be nothing."""
-    rest = whole - part
-    rest[rest < _ROUNDING * whole] = 0
-    return rest
+    return Outcomes(remainder(negatives, fp), fp, remainder(positives, tp), tp)
 
 
 def _first_maxima(values: Array, sizes: Array) -> Array:
