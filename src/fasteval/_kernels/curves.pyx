@@ -1,6 +1,7 @@
 """Loops along a curve: its corners, its outcomes and the area under it."""
 
 cimport numpy as cnp
+from libc.math cimport fabs
 
 from .columns cimport BLOCK, DOUBLE, Column, column, output, read_doubles
 from .cpu cimport avx2, use_avx2
@@ -28,9 +29,9 @@ def thin(tps, fps, bint keep_bends):
         for i in range(n - 1):
             up, across = ys[i + 1] - ys[i], xs[i + 1] - xs[i]
             if keep_bends:
-                wanted = (up != last_up) | (across != last_across)
+                wanted = fabs(up - last_up) + fabs(across - last_across) > 0
             else:
-                wanted = (up != 0) | (last_up != 0)
+                wanted = fabs(up) + fabs(last_up) > 0
             out[kept] = i
             kept += wanted | (i == 0)
             last_up, last_across = up, across

@@ -1,7 +1,7 @@
 """Scores as integer keys, which NumPy's vectorised sort puts in order without the GIL."""
 
 cimport numpy as cnp
-from libc.stdint cimport INT32_MAX, INT64_MAX, UINT64_MAX, int32_t, int64_t
+from libc.stdint cimport INT32_MAX, INT64_MAX, UINT64_MAX
 from libc.string cimport memcpy
 
 from .columns cimport BLOCK, DOUBLE, INT32, INT64, LONG_DOUBLE, UINT32, UINT64, read_doubles
@@ -37,25 +37,27 @@ cdef Coding coding_of(const Column* scores) except *:
 
 
 # The bits of a float are a sign and a magnitude. These two give the two's complement, and back.
-cdef inline int64_t _complement_64(int64_t bits) noexcept nogil:
-    return <int64_t>(<uint64_t>INT64_MAX + 1 - <uint64_t>bits) if bits < 0 else bits
+cdef inline uint64_t _complement_64(uint64_t bits) noexcept nogil:
+    cdef uint64_t sign = bits >> 63
+    return (bits ^ (-sign >> 1)) + sign
 
 
-cdef inline int32_t _complement_32(int32_t bits) noexcept nogil:
-    return <int32_t>(<uint32_t>INT32_MAX + 1 - <uint32_t>bits) if bits < 0 else bits
+cdef inline uint32_t _complement_32(uint32_t bits) noexcept nogil:
+    cdef uint32_t sign = bits >> 31
+    return (bits ^ (-sign >> 1)) + sign
 
 
 cdef inline void _encode(
     const double* scores, Py_ssize_t n, Coding coding, uint64_t* keys, uint64_t* overflow
 ) noexcept nogil:
     cdef Py_ssize_t i
-    cdef int64_t bits
-    cdef int32_t narrow_bits
+    cdef uint64_t bits
+    cdef uint32_t narrow_bits
     cdef float narrow
     cdef uint64_t seen = 0
     for i in range(n):
         memcpy(&bits, scores + i, 8)
-        seen |= <uint64_t>(bits & INT64_MAX) + (<uint64_t>1 << 52)  # a full exponent carries over
+        seen |= (bits << 1 >> 1) + (<uint64_t>1 << 52)  # a full exponent carries over
         if coding == FROM_DOUBLE:
             keys[i] = _complement_64(bits) ^ INT64_MAX
         else:
@@ -83,8 +85,11 @@ cdef bint read_keys(
     cdef Py_ssize_t i, stride = scores.stride
     cdef const char* first = scores.data + start * stride
     if coding == FROM_INT64 or coding == FROM_UINT64:
-        for i in range(n):
-            keys[i] = (<const uint64_t*>(first + i * stride))[0] ^ mask
+        for i in range(n):  # the first form vectorises
+            keys[i] = mask ^ (
+                (<const uint64_t*>first)[i] if stride == 8
+                else (<const uint64_t*>(first + i * stride))[0]
+            )
     elif use_avx2():
         _encode_avx2(read_doubles(scores, start, n, buffer), n, coding, keys, &overflow)
     else:
@@ -98,10 +103,10 @@ cdef void write_scores(
     cdef Py_ssize_t i
     if coding == FROM_FLOAT:
         for i in range(n):
-            (<int32_t*>scores)[start + i] = _complement_32(<int32_t>(keys[i] >> 32) ^ INT32_MAX)
+            (<uint32_t*>scores)[start + i] = _complement_32(<uint32_t>(keys[i] >> 32) ^ INT32_MAX)
     elif coding == FROM_DOUBLE:
         for i in range(n):
-            (<int64_t*>scores)[start + i] = _complement_64(<int64_t>keys[i] ^ INT64_MAX)
+            (<uint64_t*>scores)[start + i] = _complement_64(keys[i] ^ INT64_MAX)
     else:
         for i in range(n):
             (<uint64_t*>scores)[start + i] = keys[i] ^ _integer_mask(coding)
@@ -117,36 +122,54 @@ cdef void sort_words(word* words, Py_ssize_t n) noexcept nogil:
 
 
 cdef void order_words(const word* words, Py_ssize_t n, uint64_t* order) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(n):
-        order[i] = i
-    if n > 1:
-        _refine(words, order, n, bit_length(n - 1))
+    if n == 1:
+        order[0] = 0
+    elif n and use_avx2():
+        _order_avx2(words, n, order)
+    elif n:
+        _order(words, order, n, bit_length(n - 1), True)
 
 
-cdef void _refine(const word* words, uint64_t* rows, Py_ssize_t n, int row_bits) noexcept nogil:
+cdef avx2 _order_avx2(const word* words, Py_ssize_t n, uint64_t* order) noexcept nogil:
+    _order(words, order, n, bit_length(n - 1), True)
+
+
+cdef inline void _order(
+    const word* words, uint64_t* rows, Py_ssize_t n, int row_bits, bint all_rows
+) noexcept nogil:
     """Sort the rows with as much of their words packed above them as fits: far faster than an
     argsort. Rows that this leaves tied span a narrower range of words, and go round again."""
-    cdef uint64_t low = UINT64_MAX, high = 0, mask = (<uint64_t>1 << row_bits) - 1
-    cdef Py_ssize_t i, first = 0
+    cdef uint64_t row, low = UINT64_MAX, high = 0, mask = (<uint64_t>1 << row_bits) - 1
+    cdef Py_ssize_t i, collisions = 0
     for i in range(n):
-        low = min(low, <uint64_t>words[rows[i]])
-        high = max(high, <uint64_t>words[rows[i]])
-    if low == high:
+        row = i if all_rows else rows[i]
+        low, high = min(low, <uint64_t>words[row]), max(high, <uint64_t>words[row])
+    if low == high and not all_rows:
         return
     cdef int dropped = max(bit_length(high - low) + row_bits - 64, 0)
     for i in range(n):
-        rows[i] |= (words[rows[i]] - low) >> dropped << row_bits
+        row = i if all_rows else rows[i]
+        rows[i] = (words[row] - low) >> dropped << row_bits | row
     sort_words(rows, n)
-    if not dropped:
+    for i in range(1, n if dropped else 0):
+        collisions += (rows[i] ^ rows[i - 1]) & ~mask == 0
+    if collisions:
+        _order_collisions(words, rows, n, row_bits)
+    else:
         for i in range(n):
             rows[i] &= mask
-        return
+
+
+cdef void _order_collisions(
+    const word* words, uint64_t* rows, Py_ssize_t n, int row_bits
+) noexcept nogil:
+    cdef uint64_t mask = (<uint64_t>1 << row_bits) - 1
+    cdef Py_ssize_t i, first = 0
     cdef bint is_last
     for i in range(n):
         is_last = i + 1 == n or rows[i] ^ rows[i + 1] > mask
         rows[i] &= mask
         if is_last:
             if i > first:
-                _refine(words, rows + first, i + 1 - first, row_bits)
+                _order(words, rows + first, i + 1 - first, row_bits, False)
             first = i + 1

@@ -7,6 +7,7 @@ in place, and nothing needs merging.
 
 cimport cython
 cimport numpy as cnp
+from libc.math cimport fabs
 from libc.stdint cimport INT32_MAX, INT64_MAX, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
@@ -18,6 +19,7 @@ cnp.import_array()
 
 cdef enum:
     SAMPLE = 256  # scores looked at to choose the ranges
+    FEW = 32  # rows that sort in no more time than it takes to see whether they need to
     MAX_RANGES = 512  # for each sign; more would have the deal write to too many places at once
 
 
@@ -290,39 +292,73 @@ cdef void _sort(Piles self, Py_ssize_t task) except *:
 cdef inline void _sort_pile(
     Pile* pile, word* words, double* weights, uint64_t* scratch
 ) noexcept nogil:
-    cdef Py_ssize_t positives
+    cdef Py_ssize_t positives, n = pile.size
     words += pile.start
     if weights:
-        _sort_weighted(pile, words, weights + pile.start, scratch)
+        weights += pile.start
+    if n > FEW and _is_monotonic(words, n, False):
+        pass
+    elif n > FEW and _is_monotonic(words, n, True):
+        _reverse(words, weights, n)
+    elif weights:
+        _sort_weighted(words, weights, n, scratch)
     else:
-        sort_words(words, pile.size)
+        sort_words(words, n)
+    if weights:
+        _weigh(pile, words, weights)
     if use_avx2():
         _survey_avx2(words, pile.size, &positives, &pile.thresholds)
     else:
         _survey(words, pile.size, &positives, &pile.thresholds)
     if not weights:
-        pile.positives, pile.negatives = positives, pile.size - positives
+        pile.positives, pile.negatives = positives, n - positives
 
 
-cdef void _sort_weighted(Pile* pile, word* words, double* weights, uint64_t* order) noexcept nogil:
-    """Also drops the rows of weight zero, which must not leave a threshold behind."""
-    cdef double* moved = <double*>(order + pile.size)
-    cdef double weight, gain, positives = 0, negatives = 0
-    cdef uint64_t row
-    cdef Py_ssize_t i, kept = 0
-    order_words(words, pile.size, order)
-    for i in range(pile.size):
-        row = order[i]
-        weight = weights[row]
-        order[kept], moved[kept] = words[row], weight
-        kept += weight != 0
-        gain = weight * <int>(words[row] & 1)
-        positives += gain
-        negatives += weight - gain
-    for i in range(kept):
+cdef inline bint _is_monotonic(const word* words, Py_ssize_t n, bint falling) noexcept nogil:
+    """Whether the keys never fall, as in a pile of one score, or else whether they always do."""
+    cdef Py_ssize_t i
+    for i in range(1, n):
+        if (words[i] >> 1 < words[i - 1] >> 1) != falling:
+            return False
+    return True
+
+
+cdef void _reverse(word* words, double* weights, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n // 2):
+        words[i], words[n - 1 - i] = words[n - 1 - i], words[i]
+    for i in range(n // 2 if weights else 0):
+        weights[i], weights[n - 1 - i] = weights[n - 1 - i], weights[i]
+
+
+cdef void _sort_weighted(
+    word* words, double* weights, Py_ssize_t n, uint64_t* order
+) noexcept nogil:
+    cdef double* moved = <double*>(order + n)
+    cdef Py_ssize_t i
+    order_words(words, n, order)
+    for i in range(n):
+        order[i], moved[i] = words[order[i]], weights[order[i]]
+    for i in range(n):
         words[i] = <word>order[i]
-    memcpy(weights, moved, kept * sizeof(double))
-    pile.size, pile.positives, pile.negatives = kept, positives, negatives
+    memcpy(weights, moved, n * sizeof(double))
+
+
+cdef void _weigh(Pile* pile, word* words, double* weights) noexcept nogil:
+    """Add up each class, and drop the rows of weight zero, which must leave no threshold."""
+    cdef double gain, positives = 0, negatives = 0, lightest = 1
+    cdef Py_ssize_t i, kept = 0
+    for i in range(pile.size):
+        gain = weights[i] * <int>(words[i] & 1)
+        positives += gain
+        negatives += weights[i] - gain
+        lightest = min(lightest, fabs(weights[i]))
+    pile.positives, pile.negatives = positives, negatives
+    if lightest == 0:
+        for i in range(pile.size):
+            words[kept], weights[kept] = words[i], weights[i]
+            kept += weights[i] != 0
+        pile.size = kept
 
 
 cdef inline void _survey(

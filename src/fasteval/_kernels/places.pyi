@@ -10,5 +10,5 @@ def coverages(
     scores: NDArray[Any], relevant: NDArray[np.bool_], width: int
 ) -> NDArray[np.float64] | None: ...
 def discounted_gains(
-    scores: NDArray[Any], gains: NDArray[Any], discounts: NDArray[np.float64], share_ties: bool
+    scores: NDArray[Any], gains: NDArray[Any], width: int, n_places: int, share_ties: bool
 ) -> NDArray[np.float64] | None: ...

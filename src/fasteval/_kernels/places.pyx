@@ -4,11 +4,11 @@ Matrices come flattened in C order. Each function returns None if a score is not
 """
 
 cimport numpy as cnp
-from libc.math cimport NAN
-from libc.stdint cimport INT32_MAX, INT64_MIN, int32_t, int64_t, uint8_t, uint64_t
+from libc.math cimport NAN, log2
+from libc.stdint cimport INT32_MAX, INT64_MAX, INT64_MIN, int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
-from .columns cimport BLOCK, BOOL, DOUBLE, Column, column, output, read_codes, read_doubles
+from .columns cimport BLOCK, BOOL, Column, column, read_codes, read_doubles
 from .cpu cimport avx2, use_avx2
 from .keys cimport Coding, coding_of, order_words, read_keys
 
@@ -26,8 +26,9 @@ ctypedef struct Job:
     Column scores
     Column truth  # a class for each row, or a flag or a gain for each item
     Py_ssize_t width
-    const double* discounts
-    const double* running  # the sum of the discounts before each place
+    Py_ssize_t n_places  # that have a discount
+    double* discounts
+    double* running  # the sum of the discounts before each place
     # Room for one batch of rows:
     uint64_t* keys
     double* gains
@@ -50,18 +51,19 @@ def coverages(scores, relevant, Py_ssize_t width):
     return _run(&job)
 
 
-def discounted_gains(scores, gains, discounts, bint share_ties):
-    """The sum of each gain times the discount of its place. Tied items share their discounts,
-    or else the later goes first."""
-    cdef Job job = _job(TIED_GAIN if share_ties else GAIN, scores, len(discounts))
-    cdef cnp.ndarray sums = _empty(job.width + 1)
-    cdef double* running = <double*>cnp.PyArray_DATA(sums)
+def discounted_gains(scores, gains, Py_ssize_t width, Py_ssize_t n_places, bint share_ties):
+    """The sum of each gain over the binary log of one more than its rank, up to rank `n_places`.
+    Tied items share their discounts, or else the later goes first."""
+    cdef Job job = _job(TIED_GAIN if share_ties else GAIN, scores, width)
+    cdef cnp.ndarray tables = _empty(2 * width + 1)
     cdef Py_ssize_t i
-    job.truth = column(gains, job.scores.size)
-    job.discounts, job.running = <double*>output(discounts, job.width, DOUBLE), running
-    running[0] = 0
-    for i in range(job.width):
-        running[i + 1] = running[i] + job.discounts[i]
+    job.truth, job.n_places = column(gains, job.scores.size), max(1, min(n_places, width))
+    job.discounts = <double*>cnp.PyArray_DATA(tables)
+    job.running = job.discounts + width
+    job.running[0] = 0
+    for i in range(width):
+        job.discounts[i] = 1 / log2(i + 2) if i < job.n_places else 0
+        job.running[i + 1] = job.running[i] + job.discounts[i]
     return _run(&job)
 
 
@@ -186,29 +188,26 @@ cdef inline void _gain_by_pairs(
 ) noexcept nogil:
     """Count the items that go before each one, in up to LANES rows at once."""
     cdef int64_t[SHORT][LANES] keys
-    cdef int64_t[LANES] before, after
-    cdef Py_ssize_t item, lane, width = job.width
+    cdef int64_t[SHORT][LANES] before, after
+    cdef Py_ssize_t item, lane, later, width = job.width
     cdef const double* gains = job.gains + row * width
-    for lane in range(LANES):
-        for item in range(width):
-            keys[item][lane] = _signed(job.keys[(row + min(lane, n - 1)) * width + item])
-    for lane in range(n):
-        out[lane] = 0
+    cdef double total
     for item in range(width):
-        if job.measure == GAIN:
-            _count_lower(&keys[0][0], item, keys[item], False, before)
-            _count_lower(&keys[item][0] + LANES, width - 1 - item, keys[item], True, after)
-            for lane in range(n):
-                out[lane] += gains[lane * width + item] * job.discounts[
-                    before[lane] + width - 1 - item - after[lane]
-                ]
-        else:
-            _count_lower(&keys[0][0], width, keys[item], False, before)
-            _count_lower(&keys[0][0], width, keys[item], True, after)
-            for lane in range(n):
-                out[lane] += gains[lane * width + item] * _shared_discount(
-                    job, before[lane], width - after[lane]
-                )
+        for lane in range(LANES):
+            keys[item][lane] = _signed(job.keys[(row + min(lane, n - 1)) * width + item])
+    for item in range(width):
+        later = 0 if job.measure == TIED_GAIN else item + 1
+        _count_lower(&keys[0][0], item if later else width, keys[item], False, before[item])
+        _count_lower(&keys[0][0] + later * LANES, width - later, keys[item], True, after[item])
+    for lane in range(n):
+        total = 0
+        for item in range(width):
+            total += gains[lane * width + item] * (
+                _shared_discount(job, before[item][lane], width - after[item][lane])
+                if job.measure == TIED_GAIN
+                else job.discounts[before[item][lane] + width - 1 - item - after[item][lane]]
+            )
+        out[lane] = total
 
 
 cdef inline void _count_lower(
@@ -228,12 +227,30 @@ cdef inline void _count_lower(
         out[lane] = counts[lane]
 
 
-cdef inline double _gain_by_sorting(
-    const Job* job, const uint64_t* keys, const double* gains
-) noexcept nogil:
+cdef inline Py_ssize_t _shortlist(const Job* job, uint64_t* keys, double* gains) noexcept nogil:
+    """Move to the front some items that include all with a discount. Cut into as many parts as
+    there are such places, the row has that many items at least as good as the worst part's best."""
+    cdef Py_ssize_t part, item, kept = 0, size = job.width // job.n_places
+    cdef int64_t best, worst = INT64_MIN
+    if size < 4:
+        return job.width
+    for part in range(job.n_places):
+        best = INT64_MAX
+        for item in range(part * size, (part + 1) * size):
+            best = min(best, _signed(keys[item]))
+        worst = max(worst, best)
+    for item in range(job.width):
+        job.order[kept] = item
+        kept += _signed(keys[item]) <= worst
+    for item in range(kept):
+        keys[item], gains[item] = keys[job.order[item]], gains[job.order[item]]
+    return kept
+
+
+cdef inline double _gain_by_sorting(const Job* job, uint64_t* keys, double* gains) noexcept nogil:
     cdef const uint64_t* order = job.order
     cdef double total = 0
-    cdef Py_ssize_t place, first = 0, stop, width = job.width
+    cdef Py_ssize_t place, first = 0, stop, width = _shortlist(job, keys, gains)
     order_words(keys, width, job.order)
     for stop in range(1, width + 1):
         if stop < width and keys[order[stop]] == keys[order[first]]:
@@ -244,4 +261,6 @@ cdef inline double _gain_by_sorting(
                 else _shared_discount(job, first, stop)
             )
         first = stop
+        if first >= job.n_places:
+            break
     return total

@@ -17,19 +17,20 @@ from .steps cimport (
 cnp.import_array()
 
 cdef enum:
-    LANES = 4  # independent sums, which a vector adds at once
+    LANES = 64  # independent sums: vectors may add them at once, and they round alike either way
 
 # The thresholds that end in one block of rows. `tps` and `fps` begin with the threshold before.
 ctypedef struct Points:
     Py_ssize_t count
     double tp  # the running sums, which may stand in the middle of a run of ties
     double fp
-    double[BLOCK + 1 + LANES] tps
-    double[BLOCK + 1 + LANES] fps
+    double[BLOCK + 1] tps
+    double[BLOCK + 1] fps
     int32_t[BLOCK] rows  # the last row of each threshold, within the block
 
 ctypedef struct Sums:
     double[N_SUMS][LANES] lanes
+    Py_ssize_t used  # lanes
     double tp_unit  # powers of two that keep products of tiny or huge weights in range
     double fp_unit
     double limit  # of the partial area, or 0
@@ -50,18 +51,22 @@ cdef inline void _begin(Points* points, double tp, double fp) noexcept nogil:
     points.fp = points.fps[0] = fp
 
 
-cdef inline void _trace_counts(const word* words, int32_t n, Points* points) noexcept nogil:
-    cdef int32_t[BLOCK] counts
-    cdef int32_t i, positives = 0
+cdef inline void _trace_counts(
+    const word* words, int32_t n, bint has_ties, Points* points
+) noexcept nogil:
+    cdef int32_t* rows = points.rows
+    cdef int32_t i, positives, counts = 0  # of rows in the high half, of positives in the low
     cdef Py_ssize_t k = 0, j
     cdef double tp = points.tp, fp = points.fp
     for i in range(n):  # every row writes a point, and only the last of its ties keeps it
-        positives += words[i] & 1
-        counts[k], points.rows[k] = positives, i
-        k += words[i] ^ words[i + 1] > 1
+        counts += <int32_t>(words[i] & 1) | (1 << 16)
+        rows[k] = counts
+        k += (words[i] ^ words[i + 1] > 1) | (not has_ties)
     for j in range(k):
-        points.tps[j + 1] = tp + counts[j]
-        points.fps[j + 1] = fp + (points.rows[j] + 1 - counts[j])
+        positives = rows[j] & 0xFFFF
+        points.tps[j + 1], points.fps[j + 1] = tp + positives, fp + ((rows[j] >> 16) - positives)
+        rows[j] = (rows[j] >> 16) - 1
+    positives = counts & 0xFFFF
     points.count, points.tp, points.fp = k, tp + positives, fp + (n - positives)
 
 
@@ -96,62 +101,65 @@ cdef inline void _trace(
     if weights:
         _trace_weights(words, weights + pile.start + start, n, cumulative, points)
     elif cumulative:
-        _trace_counts(words, n, points)
+        if pile.thresholds < pile.size:  # a constant lets each form compile on its own
+            _trace_counts(words, n, True, points)
+        else:
+            _trace_counts(words, n, False, points)
     else:
         _trace_weights(words, NULL, n, False, points)
-    if start + n == pile.size and words[n - 1] ^ words[n] <= 1:  # a tie with another pile is none
+    # The pile ends its last threshold, even if the next pile happens to begin with the same word.
+    if start + n == pile.size and not (points.count and points.rows[points.count - 1] == n - 1):
         points.rows[points.count] = n - 1
         points.count += 1
         points.tps[points.count], points.fps[points.count] = points.tp, points.fp
 
 
-cdef inline void _add_points(Points* points, Sums* sums) noexcept nogil:
-    cdef const double* tps = points.tps
-    cdef const double* fps = points.fps
-    cdef double[LANES] positives, negatives, won, tied, lost, precision, partial
-    cdef double up, across, tp_unit = sums.tp_unit, fp_unit = sums.fp_unit
-    cdef Py_ssize_t step, lane, k, n = points.count
-    for lane in range(LANES):
-        points.tps[n + 1 + lane], points.fps[n + 1 + lane] = tps[n], fps[n]  # these add nothing
-        positives[lane] = negatives[lane] = won[lane] = tied[lane] = lost[lane] = 0
-        precision[lane] = partial[lane] = 0
-    for step in range((n + LANES - 1) // LANES):
-        for lane in range(LANES):
-            k = step * LANES + lane
-            up, across = tps[k + 1] - tps[k], fps[k + 1] - fps[k]
-            positives[lane] += up
-            negatives[lane] += across
-            precision[lane] += precision_step(up, tps[k + 1], fps[k + 1])
-            won[lane] += pairs_won(tps[k] * tp_unit, across * fp_unit)
-            tied[lane] += pairs_tied(up * tp_unit, across * fp_unit)
-            lost[lane] += pairs_lost(fps[k] * fp_unit, up * tp_unit)
-    for step in range((n + LANES - 1) // LANES if sums.limit else 0):
-        for lane in range(LANES):
-            k = step * LANES + lane
-            up, across = (tps[k + 1] - tps[k]) * tp_unit, (fps[k + 1] - fps[k]) * fp_unit
-            partial[lane] += partial_step(
-                tps[k] * tp_unit, fps[k] * fp_unit, up, across, sums.limit
-            )
-    for lane in range(LANES):
-        sums.lanes[<int>POSITIVES][lane] += positives[lane]
-        sums.lanes[<int>NEGATIVES][lane] += negatives[lane]
-        sums.lanes[<int>WON][lane] += won[lane]
-        sums.lanes[<int>TIED][lane] += tied[lane]
-        sums.lanes[<int>LOST][lane] += lost[lane]
-        sums.lanes[<int>PRECISION][lane] += precision[lane]
-        sums.lanes[<int>PARTIAL][lane] += partial[lane]
+cdef inline void _add_points(
+    const double* tps, const double* fps, Py_ssize_t n, Sums* sums
+) noexcept nogil:
+    """Add up to LANES points, each to its own lane."""
+    cdef double up, across, tp_unit = sums.tp_unit, fp_unit = sums.fp_unit, limit = sums.limit
+    cdef Py_ssize_t k
+    for k in range(n):
+        up, across = tps[k + 1] - tps[k], fps[k + 1] - fps[k]
+        sums.lanes[<int>POSITIVES][k] += up
+        sums.lanes[<int>NEGATIVES][k] += across
+        sums.lanes[<int>PRECISION][k] += precision_step(up, tps[k + 1], fps[k + 1])
+        sums.lanes[<int>WON][k] += pairs_won(tps[k] * tp_unit, across * fp_unit)
+        sums.lanes[<int>TIED][k] += pairs_tied(up * tp_unit, across * fp_unit)
+        sums.lanes[<int>LOST][k] += pairs_lost(fps[k] * fp_unit, up * tp_unit)
+    for k in range(n if limit else 0):
+        up, across = (tps[k + 1] - tps[k]) * tp_unit, (fps[k + 1] - fps[k]) * fp_unit
+        sums.lanes[<int>PARTIAL][k] += partial_step(
+            tps[k] * tp_unit, fps[k] * fp_unit, up, across, limit
+        )
+    sums.used = max(sums.used, n)
+
+
+cdef inline void _drain(Sums* sums, double* out) noexcept nogil:
+    """Total the lanes, and leave them at zero."""
+    cdef double[N_SUMS] totals
+    cdef Py_ssize_t i, k
+    memset(totals, 0, sizeof(totals))
+    for k in range(sums.used):
+        for i in range(N_SUMS):
+            totals[i] += sums.lanes[i][k]
+            sums.lanes[i][k] = 0
+    memcpy(out, totals, sizeof(totals))
+    sums.used = 0
 
 
 cdef inline void _add_pile(
     Piles piles, const Pile* pile, Points* points, Sums* sums
 ) noexcept nogil:
-    cdef Py_ssize_t start
+    cdef Py_ssize_t start, k
     for start from 0 <= start < pile.size by BLOCK:
         if piles.coding == FROM_FLOAT:
             _trace(<uint32_t*>piles.words, piles.weights, pile, start, True, points)
         else:
             _trace(<uint64_t*>piles.words, piles.weights, pile, start, True, points)
-        _add_points(points, sums)
+        for k from 0 <= k < points.count by LANES:
+            _add_points(points.tps + k, points.fps + k, min(LANES, points.count - k), sums)
 
 
 cdef avx2 _add_pile_avx2(Piles piles, const Pile* pile, Points* points, Sums* sums) noexcept nogil:
@@ -217,7 +225,8 @@ cdef void _sum_piles(
     cdef double[4] weights
     cdef double* row
     cdef Py_ssize_t pile = piles.first_pile(task), stop = piles.first_pile(task + 1)
-    cdef Py_ssize_t i, width = piles.n_ranges, group = pile // width
+    cdef Py_ssize_t width = piles.n_ranges, group = pile // width
+    memset(&sums, 0, sizeof(sums))
     while pile < stop:
         if around:
             memcpy(weights, around + 4 * group, sizeof(weights))
@@ -226,7 +235,6 @@ cdef void _sum_piles(
             _add_weights(piles.piles, group * width, (group + 1) * width, weights + 2)
         _add_weights(piles.piles, group * width, pile, weights)
         _begin(&points, weights[0], weights[1])
-        memset(sums.lanes, 0, sizeof(sums.lanes))
         sums.tp_unit, sums.fp_unit = _unit(weights[2]), _unit(weights[3])
         sums.limit = max_fpr * (weights[3] * sums.fp_unit)
         row = out + group * N_SUMS if pile == group * width else rest
@@ -237,8 +245,7 @@ cdef void _sum_piles(
             else:
                 _add_pile(piles, piles.piles + pile, &points, &sums)
             pile += 1
-        for i in range(N_SUMS):
-            row[i] = (sums.lanes[i][0] + sums.lanes[i][1]) + (sums.lanes[i][2] + sums.lanes[i][3])
+        _drain(&sums, row)
 
 
 def thresholds(Piles piles not None, bint cumulative):

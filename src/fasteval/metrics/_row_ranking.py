@@ -120,11 +120,12 @@ def _gain_inputs(y_true: Any, y_score: Any, sample_weight: Any) -> tuple[Array, 
     return gains, scores, weights
 
 
-def _discounts(width: int, k: int | None, log_base: float) -> Array:
-    discounts = math.log2(log_base) / np.log2(np.arange(2.0, width + 2))
-    if k is not None:
-        discounts[k:] = 0
-    return discounts
+def _gain(
+    k: int | None, ignore_ties: bool, gains: Array, scores: Array, name: str = "y_score"
+) -> Array:
+    width = gains.shape[1]
+    options = width, min(k or width, width), not ignore_ties
+    return _measured(places.discounted_gains, gains, scores, *options, name=name)
 
 
 @checked(k=integer(1) | none, log_base=real(0, None, "neither"), ignore_ties=boolean)
@@ -149,15 +150,9 @@ def dcg_score(
     3.0
     """
     gains, scores, weights = _gain_inputs(y_true, y_score, sample_weight)
-    discounts = _discounts(gains.shape[1], k, log_base)
-    values = _by_rows(
-        lambda *rows: _measured(places.discounted_gains, *rows, discounts, not ignore_ties),
-        gains,
-        scores,
-    )
-    if not np.isfinite(values).all():
-        require_finite(gains, "y_true")
-    return weighted_mean(values, weights)
+    require_finite(gains, "y_true")
+    values = _by_rows(partial(_gain, k, ignore_ties), gains, scores)
+    return math.log2(log_base) * weighted_mean(values, weights)
 
 
 @checked(k=integer(1) | none, ignore_ties=boolean)
@@ -177,17 +172,14 @@ def ndcg_score(
     0.5
     """
     gains, scores, weights = _gain_inputs(y_true, y_score, sample_weight)
-    discounts = _discounts(gains.shape[1], k, 2)
 
     def shares(gains: Array, scores: Array) -> Array:
-        best = _measured(places.discounted_gains, gains, gains, discounts, False, name="y_true")
+        best = _gain(k, True, gains, gains, "y_true")
         if gains.min() < 0:
-            raise ValueError(
-                "ndcg_score needs gains of zero or more, but y_true has a negative one."
-            )
-        best[best == 0] = 1
-        found = _measured(places.discounted_gains, gains, scores, discounts, not ignore_ties)
-        return np.minimum(found / best, 1)  # rounding can pass it
+            raise ValueError("ndcg_score takes no negative gains, but y_true has one.")
+        found = _gain(k, ignore_ties, gains, scores)
+        # Rounding must not lift a share over 1, and a row without gains must not divide by 0.
+        return found / np.maximum(np.maximum(best, found), math.ulp(0))
 
     return weighted_mean(_by_rows(shares, gains, scores), weights)
 
