@@ -4,7 +4,6 @@ With ``groups``, each number of a summary becomes an array with an entry a group
 thresholds of group ``g`` are those from ``bounds[g]`` to ``bounds[g + 1]``.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from .._kernels import sweep as kernel
 from .._kernels.piles import Piles
 from . import threads
 from .arrays import Array, check_weight_total, require_finite
+from .division import divide
 from .groups import Groups
 
 
@@ -32,29 +32,23 @@ class Areas(NamedTuple):
         return Areas(*(ours + theirs for ours, theirs in zip(self, other, strict=True)))
 
 
-def _share(part: Any, whole: Any) -> Any:
-    if type(whole) is float:
-        return part / whole if whole else math.nan
-    return part / np.where(whole == 0, np.nan, whole)
-
-
 def roc_auc(areas: Areas) -> Any:
-    return _share(areas.won + areas.tied / 2, areas.won + areas.tied + areas.lost)
+    return divide(areas.won + areas.tied / 2, areas.won + areas.tied + areas.lost)
 
 
 def partial_roc_auc(areas: Areas, max_fpr: float) -> Any:
     """McClish's standardised area, from sums that were taken with the same ``max_fpr``."""
-    mean_tpr = _share(areas.partial, areas.won + areas.tied + areas.lost) / max_fpr
+    mean_tpr = divide(areas.partial, areas.won + areas.tied + areas.lost) / max_fpr
     chance = max_fpr / 2
     return (1 + (mean_tpr - chance) / (1 - chance)) / 2
 
 
 def average_precision(areas: Areas) -> Any:
-    return _share(areas.precision, areas.positives)
+    return divide(areas.precision, areas.positives)
 
 
 def ranking_loss(areas: Areas) -> Any:
-    return _share(areas.tied + areas.lost, areas.won + areas.tied + areas.lost)
+    return divide(areas.tied + areas.lost, areas.won + areas.tied + areas.lost)
 
 
 class Curve(NamedTuple):
@@ -133,14 +127,14 @@ class Sweep:
         self._dtype, self._grouped = scores.dtype, groups is not None
         scores, self._ranked = rankable(scores, name)
         # A row is far more work here than in a count, so threads pay sooner.
-        n_tasks = min(8 * len(scores) // threads.CHUNK_ROWS, 4 * threads.MAX_CHUNKS) or 1
+        n_tasks = min(4 * len(scores) // threads.CHUNK_ROWS * 4, 2 * threads.MAX_CHUNKS) or 1
         self._piles = Piles(
             positive,
             scores,
             weights,
             None if groups is None else groups.codes,
             1 if groups is None else groups.count,
-            threads.CHUNK_ROWS // 128 or 1,
+            threads.CHUNK_ROWS // 256 or 1,  # rows a pile
             n_tasks,
             threads.thread_count() if n_tasks > 1 else 1,
             threads.map_tasks,

@@ -37,7 +37,7 @@ def thin(tps, fps, bint keep_bends):
             last_up, last_across = up, across
         out[kept] = n - 1
         kept += 1
-        for i in range(kept):
+        for i in range(kept if kept < n else 0):
             ys[i], xs[i] = ys[out[i]], xs[out[i]]
     return places[:kept]
 

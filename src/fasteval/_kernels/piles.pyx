@@ -20,6 +20,7 @@ cnp.import_array()
 cdef enum:
     SAMPLE = 256  # scores looked at to choose the ranges
     FEW = 32  # rows that sort in no more time than it takes to see whether they need to
+    MIN_PILES = 16  # fewer save less in the sort than they cost in the deal
     MAX_RANGES = 512  # for each sign; more would have the deal write to too many places at once
 
 
@@ -66,6 +67,8 @@ cdef class Piles:
             raise ValueError("rows without group codes form one group")
         self.n_groups, self.n_tasks, self.run, self.buffers = n_groups, n_tasks, run, []
         self.n_ranges = 2 * max(1, min(self.n_rows // max(n_groups, 1) // pile_rows, MAX_RANGES))
+        if self.n_rows < MIN_PILES * pile_rows:
+            self.n_ranges = 2
         self.n_piles = n_groups * self.n_ranges
         self.n_chunks = max(1, min(n_tasks, n_threads, self.n_rows // (self.n_piles + 1)))
 
@@ -211,10 +214,16 @@ cdef avx2 _find_piles_avx2(
     _find_piles(keys, groups, n, cuts, n_ranges, piles, highest_group)
 
 
+cdef inline void _fetch_ahead(Column source, Py_ssize_t row) noexcept nogil:
+    """Have the next block arrive from memory while a scalar loop works on this one."""
+    prefetch(source.data + (row + BLOCK) * source.stride)
+
+
 cdef void _count(Piles self, Py_ssize_t chunk) noexcept:
     cdef uint64_t[BLOCK] keys
     cdef int32_t[BLOCK] piles
     cdef Py_ssize_t* counts = _cursors(self, chunk)
+    cdef Column scores = self.score_column
     cdef Py_ssize_t i, n, start = self.n_rows * chunk // self.n_chunks
     cdef Py_ssize_t stop = self.n_rows * (chunk + 1) // self.n_chunks
     with nogil:
@@ -225,6 +234,7 @@ cdef void _count(Piles self, Py_ssize_t chunk) noexcept:
                 break
             for i in range(n):
                 counts[piles[i]] += 1
+                _fetch_ahead(scores, start + i)
             start += n
 
 
@@ -244,6 +254,7 @@ cdef void _deal_words(Piles self, Py_ssize_t chunk, word* words) noexcept nogil:
     cdef const uint8_t* labels
     cdef const double* weights = NULL
     cdef double* dealt_weights = self.weights
+    cdef Column score_column = self.score_column, label_column = self.label_column
     cdef uint64_t bits = 0
     cdef Py_ssize_t* cursors = _cursors(self, chunk)
     cdef Py_ssize_t i, n, row, n_rows = self.n_rows
@@ -262,6 +273,8 @@ cdef void _deal_words(Piles self, Py_ssize_t chunk, word* words) noexcept nogil:
             row = min(row, n_rows)  # in case another thread has changed the input since the count
             words[row] = <word>(keys[i] << 1 >> (64 - 8 * sizeof(word))) | labels[i]
             prefetch(<char*>(words + row) + 64)
+            _fetch_ahead(score_column, start + i)
+            _fetch_ahead(label_column, start + i)
             if dealt_weights:
                 dealt_weights[row] = weights[i]
                 prefetch(dealt_weights + row + 8)

@@ -35,6 +35,8 @@ def _binary_sweep(
 
 def _thinned(thresholds: Array, tps: Array, fps: Array, keep_bends: bool) -> tuple[Array, ...]:
     kept = thin(tps, fps, keep_bends)
+    if len(kept) == len(tps):
+        return thresholds, tps, fps
     return thresholds.take(kept), tps[: len(kept)], fps[: len(kept)]
 
 
