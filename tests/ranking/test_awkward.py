@@ -1,6 +1,7 @@
 """Inputs on which a ranking metric easily goes wrong, or must be refused."""
 
 from functools import partial
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from fasteval import metrics as m
 
 from ..compare import assert_same
+from ..modes import kernel_mode
 
 Y = np.array([0, 1, 1, 0, 1, 0])
 SCORES = np.array([1, 7, 2, 6, 6, 2]) / 8
@@ -61,6 +63,18 @@ def test_the_scale_of_the_weights_is_immaterial(metric, y_true, y_score):
     want = metric(y_true, y_score, sample_weight=WEIGHTS)
     for scale in (2.0**-1070, 1e-200, 1e-9, 1e200, 1e306):
         assert_same(metric(y_true, y_score, sample_weight=WEIGHTS * scale), want)
+
+
+@each_metric
+@pytest.mark.parametrize("weighted", [False, True])
+def test_threads_and_instructions_change_nothing(mode, metric, y_true, y_score, weighted):
+    rng = np.random.default_rng(0)
+    rows = rng.integers(0, 6, 300)
+    pair = y_true[rows], y_score[rng.permutation(rows)]
+    weights = rng.choice([0, 0.1, 0.7], 300) if weighted else None
+    got = metric(*pair, sample_weight=weights)
+    with kernel_mode():
+        assert_same(got, metric(*pair, sample_weight=weights))
 
 
 @each_metric
@@ -178,6 +192,21 @@ def test_negative_weights_count_with_their_sign():
     score = partial(m.roc_auc_score, [0, 1, 0, 1, 0], [1, 4, 5, 8, 9])
     assert score(sample_weight=[2, 1, 1, -0.5, 1]) == 0.25
     assert score(sample_weight=[2, 1, -0.5, 1, 1]) == 0.7
+
+
+def test_one_vs_one_averages_the_pairs(mode):
+    def pair(own, rival):
+        rows = np.isin(CLASSES, [own, rival])
+        return m.roc_auc_score(CLASSES[rows] == own, MATRIX[rows, own])
+
+    want = np.mean([pair(*classes) for classes in permutations(range(3), 2)])
+    assert m.roc_auc_score(CLASSES, MATRIX, multi_class="ovo") == pytest.approx(want)
+
+
+@pytest.mark.parametrize("max_fpr", [None, 0.5])
+def test_a_class_of_no_weight_is_absent(max_fpr):
+    with pytest.warns(UserWarning, match="Only one class"):
+        assert np.isnan(m.roc_auc_score(Y, SCORES, sample_weight=Y, max_fpr=max_fpr))
 
 
 def test_one_vs_one_of_a_single_class_is_undefined():

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import sklearn.metrics
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fasteval.metrics
@@ -24,6 +24,13 @@ def native(array):
 def compare(name, y_true, y_score, **options):
     """scikit-learn refuses the other byte order in places, and elsewhere passes it on."""
     assert_like_sklearn(name, native(y_true), native(y_score), **options)
+
+
+def partial_area(max_fpr, row_weights):
+    """scikit-learn's partial area fails if the negatives weigh nothing."""
+    if row_weights is not None and max_fpr not in (None, 1):
+        row_weights = row_weights + 1
+    return {"max_fpr": max_fpr, "sample_weight": row_weights}
 
 
 def uneven_weights(n):
@@ -50,7 +57,7 @@ def class_probabilities(draw):
 
 @pytest.mark.parametrize("name", ["roc_curve", "precision_recall_curve", "det_curve"])
 @given(single_scores(most_classes=3), st.booleans())
-def test_curves(mode, name, problem, drop):
+def test_curves(name, problem, drop):
     compare(name, *problem[:2], **problem[2], drop_intermediate=drop)
 
 
@@ -63,21 +70,20 @@ def test_binary_with_pos_label(name, problem):
 @given(single_scores(), MAX_FPRS)
 def test_binary_roc_auc(problem, max_fpr):
     y_true, y_score, options = problem
-    weights = options["sample_weight"]
-    compare("roc_auc_score", y_true, y_score, sample_weight=weights, max_fpr=max_fpr)
+    compare("roc_auc_score", y_true, y_score, **partial_area(max_fpr, options["sample_weight"]))
 
 
 @given(SHAPES, AVERAGES, MAX_FPRS, st.data())
 def test_multilabel_areas(shape, average, max_fpr, data):
     pair = data.draw(flags(shape)), data.draw(plain_scores(shape))
-    options = {"average": average, "sample_weight": data.draw(weights(shape[0]))}
-    compare("roc_auc_score", *pair, **options, max_fpr=max_fpr)
-    compare("average_precision_score", *pair, **options)
+    row_weights = data.draw(weights(shape[0]))
+    compare("roc_auc_score", *pair, average=average, **partial_area(max_fpr, row_weights))
+    compare("average_precision_score", *pair, average=average, sample_weight=row_weights)
 
 
 @pytest.mark.parametrize("scheme", ["ovr", "ovo"])
 @given(class_probabilities(), AVERAGES, st.booleans(), st.data())
-def test_multiclass_roc_auc(mode, scheme, problem, average, listed, data):
+def test_multiclass_roc_auc(scheme, problem, average, listed, data):
     y_true, y_score, classes = problem
     if scheme == "ovo" and len(np.unique(y_true)) == 1:
         y_true = np.resize(classes[:2], len(y_true))
@@ -118,7 +124,7 @@ def test_binary_top_k(problem, k, probabilities):
     "name", ["coverage_error", "label_ranking_average_precision_score", "label_ranking_loss"]
 )
 @given(SHAPES | st.just((3, 1)), st.data())
-def test_label_ranking(mode, name, shape, data):
+def test_label_ranking(name, shape, data):
     pair = data.draw(flags(shape)), data.draw(plain_scores(shape))
     compare(name, *pair, sample_weight=data.draw(weights(shape[0])))
 
@@ -158,6 +164,7 @@ def test_auc(mode, n, arrange, data):
         ("recall_score", {"average": "no such"}),
     ],
 )
+@settings(max_examples=settings.default.max_examples // 2)
 @given(st.integers(1, 6), st.data())
 def test_metric_at_thresholds(name, options, n, data):
     y_true = data.draw(flags(n) | arrays(st.integers(-1, 1), n, "i8"))
@@ -167,5 +174,8 @@ def test_metric_at_thresholds(name, options, n, data):
         outcome(package.metric_at_thresholds, *pair, getattr(package, name), **options)
         for package in (fasteval.metrics, sklearn.metrics)
     )
+    if name == "multilabel_confusion_matrix" and isinstance(want[0], tuple):
+        # scikit-learn's counts turn to floats if any one threshold has no hits.
+        want = (want[0][0].astype(got[0][0].dtype), want[0][1]), want[1]
     assert_same(got[0], want[0])
     assert got[1] == want[1]

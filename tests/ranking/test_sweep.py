@@ -124,6 +124,16 @@ def test_weighted_rows_whose_scores_differ_only_in_the_last_bits(mode):
     assert listed(Sweep(*problem).tally()) == reference.tally(*problem)
 
 
+@pytest.mark.parametrize("direction", [1, -1])
+@pytest.mark.parametrize("ties", [1, 3])
+def test_rows_that_are_already_in_order(direction, ties):
+    rng = np.random.default_rng(0)
+    scores = (np.arange(-300, 300) // ties)[::direction]
+    for row_weights in (None, rng.integers(0, 9, 600)):
+        problem = rng.random(600) < 0.5, scores, row_weights
+        assert listed(Sweep(*problem).tally()) == reference.tally(*problem)
+
+
 @pytest.mark.parametrize("codes", [[0, 2], [0, -1], [0, 2**32], [0, 0.5]])
 def test_group_codes_out_of_range_are_refused(mode, codes):
     with pytest.raises(ValueError, match="group codes"):

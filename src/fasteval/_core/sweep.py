@@ -4,6 +4,7 @@ With ``groups``, each number of a summary becomes an array with an entry a group
 thresholds of group ``g`` are those from ``bounds[g]`` to ``bounds[g + 1]``.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -141,15 +142,8 @@ class Sweep:
         )
         if not self._piles.finite:
             require_finite(scores, name)
-        if weights is not None:
-            totals = kernel.class_weights(self._piles)
-            if groups is None:
-                total = sum(totals.tolist()[0])
-            else:
-                with np.errstate(all="ignore"):
-                    total = totals.sum()
-            if total:
-                check_weight_total(total, weights)
+        if not math.isfinite(self._piles.total_weight):
+            check_weight_total(self._piles.total_weight, weights)
 
     def totals(self) -> Array:
         """The weight of the positives and that of the negatives, along the last axis."""

@@ -17,9 +17,9 @@ ctypedef struct Cuts:
 
 
 cdef class Piles:
-    cdef readonly Py_ssize_t n_groups
-    cdef readonly bint finite
-    cdef Py_ssize_t n_rows, n_ranges, n_piles, n_tasks, n_chunks
+    cdef readonly bint finite  # all scores are
+    cdef readonly double total_weight
+    cdef Py_ssize_t n_rows, n_groups, n_ranges, n_piles, n_tasks, n_chunks
     cdef Coding coding
     cdef Pile* piles  # `n_ranges` for each group, from the highest scores down
     cdef void* words  # a key without its top bit, then the label; 32 bits under FROM_FLOAT

@@ -92,6 +92,7 @@ cdef class Piles:
             raise ValueError("labels must be 0 or 1, and group codes below the number of groups")
         self.buffers.pop()  # the cursors
         self.each(lambda task: _sort(self, task), n_tasks, ())
+        self.total_weight = self.n_rows if weights is None else _total_weight(self)
 
     cdef void* allocate(self, Py_ssize_t count, Py_ssize_t width) except NULL:
         """Room for `count` items and a spare one. NumPy asks for huge pages, unlike malloc."""
@@ -171,6 +172,14 @@ cdef class Piles:
 
 cdef inline Py_ssize_t* _cursors(Piles self, Py_ssize_t chunk) noexcept nogil:
     return self.cursors + chunk * (self.n_piles + 16)  # no two chunks share a cache line
+
+
+cdef double _total_weight(Piles self) noexcept nogil:
+    cdef double total = 0
+    cdef Py_ssize_t pile
+    for pile in range(self.n_piles):
+        total += self.piles[pile].positives + self.piles[pile].negatives
+    return total
 
 
 cdef Cuts _cuts_over(const uint64_t* keys, Py_ssize_t n, Py_ssize_t n_ranges) noexcept nogil:

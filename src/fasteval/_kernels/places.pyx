@@ -230,20 +230,21 @@ cdef inline void _count_lower(
 cdef inline Py_ssize_t _shortlist(const Job* job, uint64_t* keys, double* gains) noexcept nogil:
     """Move to the front some items that include all with a discount. Cut into as many parts as
     there are such places, the row has that many items at least as good as the worst part's best."""
-    cdef Py_ssize_t part, item, kept = 0, size = job.width // job.n_places
+    cdef Py_ssize_t part, item, kept = 0, width = job.width, size = width // job.n_places
     cdef int64_t best, worst = INT64_MIN
+    cdef uint64_t* items = job.order
     if size < 4:
-        return job.width
+        return width
     for part in range(job.n_places):
         best = INT64_MAX
         for item in range(part * size, (part + 1) * size):
             best = min(best, _signed(keys[item]))
         worst = max(worst, best)
-    for item in range(job.width):
-        job.order[kept] = item
+    for item in range(width):
+        items[kept] = item
         kept += _signed(keys[item]) <= worst
     for item in range(kept):
-        keys[item], gains[item] = keys[job.order[item]], gains[job.order[item]]
+        keys[item], gains[item] = keys[items[item]], gains[items[item]]
     return kept
 
 

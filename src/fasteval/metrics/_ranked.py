@@ -71,8 +71,8 @@ def swept(
 ) -> Sweep:
     """A sweep that has at least one row of some weight."""
     sweep = Sweep(positive, as_vector(scores, "y_score"), weights, groups)
-    if weights is not None and not weights[0] and not weights.any():
-        raise ValueError("sample_weight must contain at least one non-zero number.")
+    if weights is not None and not weights[0]:  # they may all be zero
+        check_weight_total(0, weights)
     return sweep
 
 
@@ -101,24 +101,21 @@ def swept_matrix(
     positive: Array, scores: Array, weights: Array | None, by_axis: int | None
 ) -> Sweep:
     """One sweep of all cells, with a group for each row (axis 0) or column (axis 1), or none."""
-    if scores.flags.f_contiguous:  # read it in place
-        positive, scores, row_axis = positive.T, scores.T, 1
-    else:
-        row_axis = 0
+    order: Any = "F" if scores.flags.f_contiguous else "C"  # read them in place
 
-    def spread(values: Array, along_rows: bool) -> Array:
-        if along_rows == (row_axis == 0):
-            return values.repeat(scores.shape[1])
-        return values[None].repeat(len(scores), axis=0).ravel()
+    def for_each_cell(values: Array, axis: int) -> Array:
+        copies = scores.shape[1 - axis]
+        if (axis == 0) == (order == "C"):
+            return values.repeat(copies)
+        return values[None].repeat(copies, axis=0).ravel()
 
     groups = None
     if by_axis is not None:
-        count = scores.shape[by_axis ^ row_axis]
-        groups = Groups(
-            spread(np.arange(count, dtype=np.min_scalar_type(count)), not by_axis), count
-        )
-    weights = None if weights is None else spread(weights, True)
-    return swept(positive.ravel(), scores.ravel(), weights, groups)
+        count = scores.shape[by_axis]
+        codes = np.arange(count, dtype=np.min_scalar_type(count))
+        groups = Groups(for_each_cell(codes, by_axis), count)
+    weights = None if weights is None else for_each_cell(weights, 0)
+    return swept(positive.ravel(order), scores.ravel(order), weights, groups)
 
 
 def total_weight(weights: Array) -> float:
