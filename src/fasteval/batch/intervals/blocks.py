@@ -1,6 +1,6 @@
 """Whole groups, a few at a time, so that all their resamples stay small in memory."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -39,7 +39,8 @@ class Block:
     ) -> None:
         self.members, self.bounds, self.settings = members, bounds, settings
         self.sizes = np.diff(bounds)
-        self._rows, self._known = rows, dict[Hashable, Any]()
+        self._rows = rows
+        self._known: dict[tuple[int, int], dict[Hashable, Any]] = {}
         self._clusters = None if clusters is None else clusters[rows]
         self.is_clustered = clusters is not None
         self.is_plain = weights is None and clusters is None
@@ -48,19 +49,29 @@ class Block:
             weights = weights[rows].astype(float, copy=False)
             self.weights = weights / np.maximum.reduceat(weights, bounds[:-1]).repeat(self.sizes)
 
-    def once(self, key: Hashable, work: Callable[[], Result]) -> Result:
-        if key not in self._known:
-            self._known[key] = work()
-        return self._known[key]
+    def narrow(self, cases: Sequence[Case]) -> list[Case]:
+        """The cases for our rows and groups. They share arrays as they did before."""
+        arrays = {id(array): array for case in cases for array in (case.truth, case.values)}
+        arrays = {key: array[self._rows] for key, array in arrays.items()}
+        return [
+            case._replace(
+                truth=arrays[id(case.truth)],
+                values=arrays[id(case.values)],
+                n_classes=max(case.n_classes, 2),  # an unseen row may be of an unseen class
+                value=np.asarray(case.value, float)[self.members],
+            )
+            for case in cases
+        ]
 
-    def narrow(self, case: Case) -> Case:
-        """The case for our rows and groups."""
-        return case._replace(
-            truth=self.once(id(case.truth), lambda: case.truth[self._rows]),
-            values=self.once(id(case.values), lambda: case.values[self._rows]),
-            n_classes=max(case.n_classes, 2),  # an unseen row may be of an unseen class
-            value=np.asarray(case.value, float)[self.members],
-        )
+    def once(self, case: Case, name: Hashable, work: Callable[..., Result], *more: Any) -> Result:
+        """``work(self, case, *more)``, shared by the cases that have the same inputs."""
+        known = self._known.setdefault(case.inputs, {})
+        if name not in known:
+            known[name] = work(self, case, *more)
+        return known[name]
+
+    def forget(self, case: Case) -> None:
+        self._known.pop(case.inputs, None)
 
     @cached_property
     def groups(self) -> Groups:
@@ -111,10 +122,10 @@ class Block:
 
     def class_weights(self, case: Case) -> Array:
         """The weight of each group's rows of each true class."""
-        return self.once(
-            ("classes", id(case.truth), case.n_classes),
-            lambda: self._by_class(self.groups.codes, case.truth, self.weights, case.n_classes),
-        )
+        return self.once(case, "classes", Block._weigh_classes)
+
+    def _weigh_classes(self, case: Case) -> Array:
+        return self._by_class(self.groups.codes, case.truth, self.weights, case.n_classes)
 
     def typical_weights(self, case: Case, of_units: bool) -> Array:
         """For each group and true class, the size-biased mean weight of a row or of a unit."""
@@ -141,8 +152,8 @@ class Block:
         """The kernel's sums, with the axes sum, group and resample."""
         _, n_resamples, seed = self.settings
         n_tiles = -(-n_resamples // TILE)
-        work = int(self.bounds[-1]) * n_resamples // threads.CHUNK_ROWS
-        n_tasks = max(1, min(work, n_tiles)) if threads.thread_count() > 1 else 1
+        work = int(self.bounds[-1]) * n_resamples // (32 * threads.CHUNK_ROWS)
+        n_tasks = min(work, n_tiles) or 1
         cuts = [n_tiles * task // n_tasks for task in range(n_tasks + 1)]
         parts = threads.map_tasks(
             lambda cut: rows.run(seed % 2**64, cut[0], cut[1] - cut[0]), pairwise(cuts)

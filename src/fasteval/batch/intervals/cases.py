@@ -23,6 +23,10 @@ class Case(NamedTuple):
     baseline: int | None = None  # the position of the case to subtract
 
     @property
+    def inputs(self) -> tuple[int, int]:
+        return id(self.truth), id(self.values)
+
+    @property
     def is_discrete(self) -> bool:
         return self.metric.summary in (Summary.COUNTS, Summary.TOP_TWO)
 

@@ -1,12 +1,11 @@
 """Resampled metrics of predicted classes."""
 
-from functools import partial
-
 import numpy as np
 
 from ..._core.arrays import Array
+from ..._core.contingency import Contingency
 from ..._core.counts import ClassCounts, Outcomes
-from ..._core.labels import encode
+from ..._core.labels import Coded, encode
 from ..._kernels.resample import Totals
 from .blocks import LARGE_GROUP, Block
 from .cases import Case
@@ -17,47 +16,55 @@ _HIT, _MISS, _FALSE_ALARM = range(3)
 
 
 def draw(block: Block, case: Case) -> Draws:
-    outcomes = block.once(
-        ("counts", id(case.truth), id(case.values)), partial(_resample_rows, block, case)
-    )
-    return _draws(block, case, outcomes)
+    return _draws(block, case, block.once(case, "outcomes", _resample_rows))
 
 
 def draw_cells(block: Block, cases: list[Case]) -> list[Draws] | None:
     """Draws from the cells of the models' joint table, if these are far fewer than the rows."""
     if not block.is_plain or block.sizes[0] < LARGE_GROUP:
         return None
-    key = ("cells", *(id(array) for case in cases for array in (case.truth, case.values)))
-    outcomes = block.once(key, partial(_resample_cells, block, cases))
+    name = "cells", len(cases), cases[-1].inputs
+    outcomes = block.once(cases[0], name, _resample_cells, *cases[1:])
     if outcomes is None:
         return None
     return [_draws(block, case, own) for case, own in zip(cases, outcomes, strict=True)]
 
 
-def _resample_rows(block: Block, case: Case) -> Outcomes:
-    truth, guess, n_classes = case.truth.astype(np.int32), case.values, case.n_classes
-    wrong = truth != guess
-    fields, amounts = np.empty((2, len(truth)), np.int32), np.empty((2, len(truth)))
-    fields[0] = truth + np.where(wrong, _MISS * n_classes, _HIT * n_classes)
-    fields[1] = guess.astype(np.int32) + _FALSE_ALARM * n_classes
-    amounts[0], amounts[1] = block.row_weights, block.row_weights * wrong
-    sums = block.resample(Totals(block.row_keys, block.bounds, fields.T, amounts.T, 3 * n_classes))
-    return _outcomes(sums.reshape(3, n_classes, *sums.shape[1:]))
-
-
-def _resample_cells(block: Block, cases: list[Case]) -> list[Outcomes] | None:
-    _, n_resamples, seed = block.settings
-    n_classes = cases[0].n_classes
-    shape = (n_classes,) * (1 + len(cases))
-    codes = cases[0].truth.astype(np.min_scalar_type(-(n_classes ** len(shape)) - 1))
+def _joint_cells(*cases: Case) -> tuple[Coded, tuple[Array, ...]]:
+    """Each row's cell of the joint table, and each cell's true class and predicted ones."""
+    n_classes, n_axes = cases[0].n_classes, 1 + len(cases)
+    codes = cases[0].truth.astype(np.min_scalar_type(-(n_classes**n_axes) - 1))
     for case in cases:
         codes *= n_classes
         codes += case.values.astype(codes.dtype)
     cells = encode(codes, "cells")
-    if len(cells.classes) * _ROWS_PER_CELL > len(codes):
+    return cells, np.unravel_index(cells.classes, (n_classes,) * n_axes)
+
+
+def _resample_rows(block: Block, case: Case) -> Outcomes:
+    truth, guess, n_classes = case.truth, case.values, case.n_classes
+    keys, bounds, weights = block.unit_keys, block.bounds, block.row_weights
+    if block.is_clustered:  # a cluster's rows in one cell are weighed as one
+        cells, labels = _joint_cells(case)
+        units, found, weights = Contingency.of(Coded(block.units.codes, keys), cells, block.weights)
+        truth, guess = (classes[found] for classes in labels)
+        keys, bounds = keys[units], units.searchsorted(block.unit_bounds)
+    wrong = truth != guess
+    fields = np.array([truth, guess], np.int32)
+    fields[0] += np.where(wrong, _MISS * n_classes, _HIT * n_classes)
+    fields[1] += _FALSE_ALARM * n_classes
+    amounts = np.array([weights, weights * wrong], float)
+    sums = block.resample(Totals(keys, bounds, fields.T, amounts.T, 3 * n_classes))
+    return _outcomes(sums.reshape(3, n_classes, *sums.shape[1:]))
+
+
+def _resample_cells(block: Block, *cases: Case) -> list[Outcomes] | None:
+    _, n_resamples, seed = block.settings
+    cells, labels = _joint_cells(*cases)
+    if len(cells.classes) * _ROWS_PER_CELL > len(cells):
         return None
-    sums, random = np.zeros((len(cases), 3, n_classes, 1, n_resamples)), np.random.default_rng(seed)
-    labels = np.unravel_index(cells.classes, shape)
+    sums = np.zeros((len(cases), 3, cases[0].n_classes, 1, n_resamples))
+    random = np.random.default_rng(seed)
     for count, truth, *guesses in zip(np.bincount(cells.codes), *labels, strict=True):
         total = random.standard_gamma(count, n_resamples)  # the sum of as many exponentials
         for own, guess in zip(sums, guesses, strict=True):
@@ -88,7 +95,7 @@ def _observe(block: Block, case: Case) -> Array:
 
 
 def _draws(block: Block, case: Case, resampled: Outcomes) -> Draws:
-    cells = block.once(("observed", id(case.truth), id(case.values)), lambda: _observe(block, case))
+    cells = block.once(case, "counts", _observe)
     common, rare = extreme_classes(block.class_weights(case))
     classes = np.arange(case.n_classes)
     true = np.array([common, common, rare, rare])[..., None] == classes

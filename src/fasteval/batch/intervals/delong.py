@@ -19,13 +19,15 @@ def applies(block: Block, case: Case) -> bool:
 
 
 def _deviations(block: Block, case: Case) -> Array:
-    def by_row() -> Array:
-        rows, positive, ends, bounds = rank_binary(block, case)
-        deviations = np.empty(len(rows))
-        deviations[rows] = placements.deviations(positive, ends, bounds, case.value)
-        return deviations
+    """Each row's part in the variance, in the order of the scores."""
+    _, positive, ends, bounds = rank_binary(block, case)
+    return placements.deviations(positive, ends, bounds, case.value)
 
-    return block.once(("deviations", id(case.truth), id(case.values)), by_row)
+
+def _deviations_by_row(block: Block, case: Case) -> Array:
+    deviations = np.empty(len(case.truth))
+    deviations[rank_binary(block, case).rows] = _deviations(block, case)
+    return deviations
 
 
 def _standard_error(block: Block, deviations: Array, *cases: Case) -> Array:
@@ -50,6 +52,7 @@ def interval(block: Block, case: Case) -> Array:
 
 def compare(block: Block, case: Case, baseline: Case) -> Array:
     """The lower and upper limits of the difference, and its p-value."""
-    deviations = _deviations(block, case) - _deviations(block, baseline)
+    deviations = _deviations_by_row(block, case)
+    deviations -= block.once(baseline, "deviations", _deviations_by_row)
     error, diff = _standard_error(block, deviations, case, baseline), case.value - baseline.value
     return np.vstack([np.clip(diff + _reach(block, error), -1, 1), 2 * ndtr(-abs(diff) / error)])

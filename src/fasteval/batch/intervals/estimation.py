@@ -41,7 +41,7 @@ _LARGEST, _FEW_ROWS, _FEW_CLUSTERS, _CONSTANT, _NOT_DELONG, _FLAT, _ALIKE, _NO_T
 
 def bytes_per_row(n_cases: int) -> int:
     """About the most memory that ``estimate`` takes, beyond its inputs."""
-    return 120 + 26 * n_cases
+    return 190 + 20 * n_cases
 
 
 def estimate(
@@ -61,12 +61,16 @@ def estimate(
 
     def fill(cut: tuple[Array, Array | slice, Array]) -> None:
         block = Block(*cut, weights, clusters, settings)
-        own = [block.narrow(case) for case in cases]
+        own = block.narrow(cases)
+        last_use = {case.inputs: index for index, case in enumerate(own)}
+        last_use |= {own[case.baseline].inputs: -1 for case in own if case.baseline is not None}
         with np.errstate(all="ignore"):
             for index, case in enumerate(own):
                 baseline = None if case.baseline is None else own[case.baseline]
                 found = _estimate_case(block, case, baseline)
                 numbers[index][:, block.members], reasons[index, block.members] = found
+                if last_use[case.inputs] == index:
+                    block.forget(case)
 
     width = max(map(_width, cases))
     cuts = list(cut_blocks(len(cases[0].truth), weights, groups, settings.n_resamples * width))
@@ -127,7 +131,7 @@ def _draw(block: Block, cases: list[Case]) -> list[Draws]:
         return draws
     metric = cases[0].metric
     draw = _DRAW.get(metric.name) or _DRAW[metric.summary]
-    return [block.once(("draws", id(case)), lambda: draw(block, case)) for case in cases]  # noqa: B023
+    return [block.once(case, metric, draw) for case in cases]
 
 
 def _bootstrap_interval(block: Block, cases: list[Case]) -> tuple[Array, Array]:

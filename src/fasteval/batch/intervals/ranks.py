@@ -1,6 +1,5 @@
 """Resampled metrics of ranked scores. The rows are sorted once, whatever the resamples."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -40,8 +39,7 @@ def rank(block: Block, contest: Contest) -> Ranking:
 
 
 def rank_binary(block: Block, case: Case) -> Ranking:
-    key = "ranking", id(case.truth), id(case.values)
-    return block.once(key, lambda: rank(block, Contest(case.truth, case.values)))
+    return block.once(case, "ranking", lambda *_: rank(block, Contest(case.truth, case.values)))
 
 
 class _Contests(NamedTuple):
@@ -75,9 +73,7 @@ def _resample(block: Block, case: Case, pairs: bool) -> _Contests:
 
 def draw(block: Block, case: Case) -> Draws:
     pairs = case.metric.summary is Summary.PAIR_RANKS
-    seen, resampled, sides = block.once(
-        ("areas", id(case.truth), id(case.values), pairs), partial(_resample, block, case, pairs)
-    )
+    seen, resampled, sides = block.once(case, ("areas", pairs), _resample, pairs)
     classes = np.array(extreme_classes(block.class_weights(case)))
     is_right = np.array([False, True])[:, None, None, None]
 
