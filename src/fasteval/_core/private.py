@@ -18,7 +18,7 @@ _HOMES = {
 # Attributes of scikit-learn's estimators.
 BOOSTED_TREES = "_predictors"
 CALLBACKS = "_skl_callbacks"
-NEIGHBOR_METHOD, NEIGHBOR_POINTS, NEIGHBOR_TARGETS = "_fit_method", "_fit_X", "_y"
+NEIGHBOR_TREE, NEIGHBOR_POINTS, NEIGHBOR_TARGETS = "_tree", "_fit_X", "_y"
 NEIGHBOR_SCORE = "sklearn.neighbors._classification.KNeighborsClassifier.score"
 
 # Through these a user's subclass changes how one of scikit-learn's splitters works.

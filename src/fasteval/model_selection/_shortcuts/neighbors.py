@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.utils import check_array
 from sklearn.utils.extmath import row_norms
+from sklearn.utils.validation import validate_data
 
 from ..._core import private
 from .._rows import count_rows, take_rows
@@ -37,7 +38,7 @@ class Neighbors(Shortcut):
         self.model = clone(min(members, key=self.size)).fit(X, y, **params)
         self._fitted_on = X, y
         self._left_out: _Query | None = None
-        self._is_tree = getattr(self.model, private.NEIGHBOR_METHOD) != "brute"
+        self._tree = getattr(self.model, private.NEIGHBOR_TREE)  # None for brute force
         self._labels = getattr(self.model, private.NEIGHBOR_TARGETS)
         self._votes = is_classifier(self.model)
         if self._votes and self._labels.ndim > 1:
@@ -54,7 +55,13 @@ class Neighbors(Shortcut):
         )
 
     def query(self, X: Any) -> _Query:
-        distances, neighbors = self.model.kneighbors(X, min(self._depth, len(self._labels)))
+        depth = min(self._depth, len(self._labels))
+        if self._tree is None or self.model.n_jobs is not None:
+            distances, neighbors = self.model.kneighbors(X, depth)
+        else:  # the same, without the cost of starting joblib
+            distances, neighbors = self._tree.query(
+                validate_data(self.model, X, reset=False), depth
+            )
         return _Query(X, distances, neighbors, _runs(distances, self._precision(X)), None)
 
     def respond(self, member: Any, method: str, query: _Query) -> Any:
@@ -66,8 +73,14 @@ class Neighbors(Shortcut):
         model = altered(self.model, n_neighbors=member.n_neighbors, weights=member.weights)
         if not self._treats_rows_alike(member, query.X):
             return getattr(model, method)(query.X)
-        rows = np.flatnonzero(doubtful)
-        answers[rows] = getattr(model, method)(take_rows(query.X, rows))
+        X = take_rows(query.X, doubtful)
+        if self._tree is not None and self._votes and member.weights == "uniform":
+            # The choice is the tree's, and asking it directly spares most of the cost.
+            neighbors = self._tree.query(X, member.n_neighbors, return_distance=False)
+            votes = _tally(self._labels[neighbors], None, len(model.classes_))
+            answers[doubtful] = self._verdict(votes, method)
+        else:
+            answers[doubtful] = getattr(model, method)(X)
         return answers
 
     def respond_left_out(self, member: Any, method: str, X: Any) -> tuple[Any, np.ndarray]:
@@ -84,7 +97,7 @@ class Neighbors(Shortcut):
         depth = min(self._depth, len(self._labels) - 1)
         distances, neighbors = self.model.kneighbors(n_neighbors=depth)
         precision = self._precision(X)
-        if self._is_tree or self.model.effective_metric_ in _BY_DIFFERENCES:
+        if self._tree is not None or self.model.effective_metric_ in _BY_DIFFERENCES:
             return _Query(X, distances, neighbors, _runs(distances, precision), None)
         points = check_array(X, accept_sparse="csr", dtype=np.float64)
         slack = precision * row_norms(points, squared=True).max()
@@ -106,7 +119,7 @@ class Neighbors(Shortcut):
     def _treats_rows_alike(self, member: Any, X: Any) -> bool:
         """Whether a row's ties fall the same way, whichever other rows are asked with it."""
         points = getattr(self.model, private.NEIGHBOR_POINTS)
-        return self._is_tree or (
+        return self._tree is not None or (
             self._votes
             and member.weights == "uniform"
             and self.model.effective_metric_ in _BY_DIFFERENCES
@@ -128,7 +141,7 @@ class Neighbors(Shortcut):
         low, high = _vote_bounds(votes, labels, weights, query.runs, k, is_cut)
         if method == "predict_proba":
             doubtful = is_cut | is_blurred if is_weighted else (low != high).any(axis=1)
-            return votes / votes.sum(axis=1, keepdims=True), doubtful
+            return self._verdict(votes, method), doubtful
         winners = votes.argmax(axis=1)
         doubtful = np.zeros(len(votes), bool)
         if is_weighted:
@@ -137,7 +150,12 @@ class Neighbors(Shortcut):
         elif is_cut.any():
             first_wins = np.arange(votes.shape[1]) / votes.shape[1]  # how equal counts are settled
             doubtful = _lead(winners, low - first_wins, high - first_wins) <= 0
-        return self.model.classes_[winners], doubtful
+        return self._verdict(votes, method), doubtful
+
+    def _verdict(self, votes: np.ndarray, method: str) -> np.ndarray:
+        if method == "predict_proba":
+            return votes / votes.sum(axis=1, keepdims=True)
+        return self.model.classes_[votes.argmax(axis=1)]
 
     def _average(self, member: Any, query: _Query) -> np.ndarray:
         """The regressor's own arithmetic, on neighbours that are already found."""
