@@ -61,3 +61,15 @@ def test_page(page):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("module", ["fasteval", "fasteval.metrics", "fasteval.model_selection"])
+def test_the_reference_lists_every_native_name(module):
+    module, reference = import_module(module), (ROOT / "docs/api.md").read_text("utf-8")
+    native = [
+        name
+        for name in module.__all__
+        if getattr(getattr(module, name), "__module__", "").startswith("fasteval")
+    ]
+    assert native
+    assert [name for name in native if f"`{name}`" not in reference] == []
