@@ -30,10 +30,11 @@ def test_weights_are_independent_exponentials(seed):
     assert abs(np.corrcoef(weights.ravel(), other.ravel())[0, 1]) < 0.004
 
 
-def test_vector_and_baseline_code_draw_alike():
-    with kernel_mode(avx2=False):
-        baseline = unit_weights(100)
-    np.testing.assert_array_equal(unit_weights(100), baseline)
+@pytest.mark.parametrize("vectors", ["baseline", "avx2"])
+def test_all_processors_draw_alike(vectors):
+    with kernel_mode(vectors=vectors):
+        narrow = unit_weights(100)
+    np.testing.assert_array_equal(unit_weights(100), narrow)
 
 
 @st.composite

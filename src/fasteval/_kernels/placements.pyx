@@ -24,7 +24,8 @@ def rank(scores, const Py_ssize_t[::1] bounds not None):
             read_keys(&source, coding, start, min(<Py_ssize_t>BLOCK, n - start), &keys[start])
         for run in range(bounds.shape[0] - 1):
             start, stop = bounds[run], bounds[run + 1]
-            order_words(&keys[start], stop - start, &order[start])
+            if stop > start:
+                order_words(&keys[start], stop - start, &order[start])
             for i in range(start, stop):
                 order[i] += start
             for i in range(start, stop - 1):
@@ -40,7 +41,7 @@ def deviations(
 ):
     """For ranked rows, the share of the other class that each is rightly ordered with, less the
     AUC of its run. They are scaled so that their squares add up to the variance of that AUC."""
-    cdef Py_ssize_t run, start
+    cdef Py_ssize_t run, start, stop
     check_bounds(bounds, positive.shape[0])
     if ends.shape[0] != positive.shape[0] or areas.shape[0] != bounds.shape[0] - 1:
         raise ValueError("Expected a mark for each row and an area for each run")
@@ -48,10 +49,9 @@ def deviations(
     cdef double[::1] out = result
     with nogil:
         for run in range(areas.shape[0]):
-            start = bounds[run]
-            _deviate(
-                &positive[start], &ends[start], bounds[run + 1] - start, areas[run], &out[start]
-            )
+            start, stop = bounds[run], bounds[run + 1]
+            if stop > start:
+                _deviate(&positive[start], &ends[start], stop - start, areas[run], &out[start])
     return result
 
 

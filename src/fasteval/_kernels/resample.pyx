@@ -8,7 +8,7 @@ itself. Vectors run across resamples, which all walk the same rows.
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from .cpu cimport avx2, use_avx2
+from .cpu cimport avx2, avx512, use_avx2, use_avx512
 from .runs cimport check_bounds
 from .steps cimport (
     LOST, N_SUMS, NEGATIVES, POSITIVES, PRECISION, TIED, WON,
@@ -21,6 +21,9 @@ cdef enum:
     LANES = 64
     MOST_KNOWN = 2048
 
+cdef enum Job:
+    NOTHING, TOTALS, AREAS, MEDIANS
+
 TILE = LANES  # results hold a multiple of this many resamples
 
 
@@ -31,10 +34,15 @@ cdef inline uint32_t _scramble(uint32_t x) noexcept nogil:
 
 
 ctypedef struct Tile:  # LANES resamples
+    uint64_t seed
+    Py_ssize_t index
     uint32_t offset
     uint32_t[LANES] salts
     Py_ssize_t n_known  # the first units recur in every group, so their draws are kept
     float* known
+    double* sums  # of the group at hand
+    double* out
+    Py_ssize_t stride  # between the groups in `out`
 
 
 cdef inline void _work_out(const Tile* tile, int32_t unit, float* draws) noexcept nogil:
@@ -68,13 +76,14 @@ cdef inline const float* _draw(const Tile* tile, int32_t unit, float* buffer) no
     return buffer
 
 
-cdef void _begin(Tile* tile, uint64_t seed, Py_ssize_t index) noexcept nogil:
+cdef inline void _begin(Tile* tile) noexcept nogil:
+    cdef uint64_t seed = tile.seed
     cdef uint32_t base = _scramble(~<uint32_t>seed)
     cdef Py_ssize_t lane
     cdef int32_t unit
     tile.offset = _scramble(<uint32_t>(seed >> 32) + _scramble(<uint32_t>seed))
     for lane in range(LANES):
-        tile.salts[lane] = _scramble(base ^ _scramble(<uint32_t>(index * LANES + lane)))
+        tile.salts[lane] = _scramble(base ^ _scramble(<uint32_t>(tile.index * LANES + lane)))
     for unit in range(tile.n_known):
         _work_out(tile, unit, tile.known + unit * LANES)
 
@@ -91,41 +100,38 @@ cdef class Resampler:
     cdef const int32_t[::1] units
     cdef const Py_ssize_t[::1] bounds
     cdef Py_ssize_t width
+    cdef Job job
 
-    cdef int _set_rows(self, units, bounds, Py_ssize_t width, tuple columns) except -1:
+    cdef int _set_rows(self, Job job, units, bounds, Py_ssize_t width, tuple columns) except -1:
         check_bounds(bounds, len(units))
         if any([len(column) != len(units) for column in columns]):
             raise ValueError("Expected an entry for each row")
-        self.units, self.bounds, self.width = units, bounds, width
+        self.job, self.units, self.bounds, self.width = job, units, bounds, width
         return 0
-
-    cdef void _walk(
-        self, const Tile* tile, Py_ssize_t start, Py_ssize_t stop, double* sums
-    ) noexcept nogil:
-        pass
 
     def run(self, uint64_t seed, Py_ssize_t first_tile, Py_ssize_t n_tiles):
         """The sums of some tiles of resamples. The axes are sum, group and resample."""
-        cdef Py_ssize_t n_groups = self.bounds.shape[0] - 1, index, group, field
-        result = np.empty((self.width, n_groups, n_tiles * LANES))
+        if self.job == NOTHING:
+            raise TypeError("Only a subclass of Resampler can run")
+        cdef Py_ssize_t index
+        result = np.empty((self.width, self.bounds.shape[0] - 1, n_tiles * LANES))
         cdef double[:, :, ::1] out = result
-        cdef double[::1] sums = np.empty(self.width * LANES + 1)
         cdef Tile tile
         tile.n_known = min(np.max(self.units, initial=0) + 1, self.units.shape[0] // 4, MOST_KNOWN)
         cdef float[::1] known = np.empty(tile.n_known * LANES + 1, np.float32)
-        tile.known = &known[0]
+        cdef double[::1] sums = np.empty(self.width * LANES + 8)
+        tile.seed, tile.known = seed, &known[0]
+        tile.sums = &sums[-<size_t>&sums[0] % 64 // sizeof(double)]  # starts a cache line
+        tile.stride = n_tiles * LANES
         with nogil:
             for index in range(n_tiles):
-                _begin(&tile, seed, first_tile + index)
-                for group in range(n_groups):
-                    memset(&sums[0], 0, self.width * LANES * sizeof(double))
-                    self._walk(&tile, self.bounds[group], self.bounds[group + 1], &sums[0])
-                    for field in range(self.width):
-                        memcpy(
-                            &out[field, group, index * LANES],
-                            &sums[field * LANES],
-                            LANES * sizeof(double),
-                        )
+                tile.index, tile.out = first_tile + index, &out[0, 0, index * LANES]
+                if use_avx512():
+                    _run_tile_avx512(self, &tile)
+                elif use_avx2():
+                    _run_tile_avx2(self, &tile)
+                else:
+                    _run_tile(self, &tile)
         return result
 
 
@@ -140,16 +146,8 @@ cdef class Totals(Resampler):
             0 <= fields.min(initial=0) <= fields.max(initial=0) < width
         ):
             raise ValueError("Expected a field below the width for each amount")
-        self._set_rows(units, bounds, width, (fields,))
+        self._set_rows(TOTALS, units, bounds, width, (fields,))
         self.fields, self.amounts = fields, amounts
-
-    cdef void _walk(
-        self, const Tile* tile, Py_ssize_t start, Py_ssize_t stop, double* sums
-    ) noexcept nogil:
-        if use_avx2():
-            _totals_avx2(self, tile, start, stop, sums)
-        else:
-            _totals(self, tile, start, stop, sums)
 
 
 cdef inline void _totals(
@@ -165,12 +163,6 @@ cdef inline void _totals(
                 _add(sums + <Py_ssize_t>rows.fields[i, j] * LANES, draws, rows.amounts[i, j])
 
 
-cdef avx2 _totals_avx2(
-    Totals rows, const Tile* tile, Py_ssize_t start, Py_ssize_t stop, double* sums
-) noexcept nogil:
-    _totals(rows, tile, start, stop, sums)
-
-
 cdef class AreaSums(Resampler):
     """The fields of `Areas`, for rows from the highest score down. `ends` marks where ties end."""
 
@@ -178,16 +170,8 @@ cdef class AreaSums(Resampler):
     cdef const uint8_t[::1] positive, ends
 
     def __cinit__(self, units, bounds, weights, positive, ends):
-        self._set_rows(units, bounds, N_SUMS, (weights, positive, ends))
+        self._set_rows(AREAS, units, bounds, N_SUMS, (weights, positive, ends))
         self.weights, self.positive, self.ends = weights, positive, ends
-
-    cdef void _walk(
-        self, const Tile* tile, Py_ssize_t start, Py_ssize_t stop, double* sums
-    ) noexcept nogil:
-        if use_avx2():
-            _areas_avx2(self, tile, start, stop, sums)
-        else:
-            _areas(self, tile, start, stop, sums)
 
 
 cdef inline void _pass_threshold(double* sums, double positives, double negatives) noexcept nogil:
@@ -242,28 +226,14 @@ cdef inline void _areas(
                 sums[<int>NEGATIVES * LANES + lane] += drawn
 
 
-cdef avx2 _areas_avx2(
-    AreaSums rows, const Tile* tile, Py_ssize_t start, Py_ssize_t stop, double* sums
-) noexcept nogil:
-    _areas(rows, tile, start, stop, sums)
-
-
 cdef class Medians(Resampler):
     """The weighted median of values that are in order."""
 
     cdef const double[:] weights, values
 
     def __cinit__(self, units, bounds, weights, values):
-        self._set_rows(units, bounds, 1, (weights, values))
+        self._set_rows(MEDIANS, units, bounds, 1, (weights, values))
         self.weights, self.values = weights, values
-
-    cdef void _walk(
-        self, const Tile* tile, Py_ssize_t start, Py_ssize_t stop, double* sums
-    ) noexcept nogil:
-        if use_avx2():
-            _medians_avx2(self, tile, start, stop, sums)
-        else:
-            _medians(self, tile, start, stop, sums)
 
 
 cdef inline void _medians(
@@ -283,7 +253,29 @@ cdef inline void _medians(
         _add(ahead, _draw(tile, rows.units[i], buffer), -rows.weights[i])
 
 
-cdef avx2 _medians_avx2(
-    Medians rows, const Tile* tile, Py_ssize_t start, Py_ssize_t stop, double* medians
-) noexcept nogil:
-    _medians(rows, tile, start, stop, medians)
+cdef inline void _run_tile(Resampler rows, Tile* tile) noexcept nogil:
+    cdef Py_ssize_t n_groups = rows.bounds.shape[0] - 1, group, field, start, stop
+    _begin(tile)
+    for group in range(n_groups):
+        start, stop = rows.bounds[group], rows.bounds[group + 1]
+        memset(tile.sums, 0, rows.width * LANES * sizeof(double))
+        if rows.job == TOTALS:
+            _totals(<Totals>rows, tile, start, stop, tile.sums)
+        elif rows.job == AREAS:
+            _areas(<AreaSums>rows, tile, start, stop, tile.sums)
+        else:
+            _medians(<Medians>rows, tile, start, stop, tile.sums)
+        for field in range(rows.width):
+            memcpy(
+                tile.out + (field * n_groups + group) * tile.stride,
+                tile.sums + field * LANES,
+                LANES * sizeof(double),
+            )
+
+
+cdef avx2 _run_tile_avx2(Resampler rows, Tile* tile) noexcept nogil:
+    _run_tile(rows, tile)
+
+
+cdef avx512 _run_tile_avx512(Resampler rows, Tile* tile) noexcept nogil:
+    _run_tile(rows, tile)

@@ -15,8 +15,8 @@ from .draws import Draws, is_flat
 from .losses import largest_gap
 
 _MIN_UNITS = 4
-_HANDFUL = 5
-_OUTWARD = np.array([[-1], [1]])
+_HANDFUL = 5  # rows of a class; like the other constants, chosen with benchmarks/coverage.py
+_OUTWARD = np.array([[-1], [1]])  # the signs of the lower and the upper side
 
 
 def _lifts(case: Case, draws: Draws) -> Array:
