@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,7 @@ FROM_FILE = {
 IN_MEMORY = {
     "AUC, 10M rows, 10,000 groups": (["roc_auc"], 10**7, 1, 10**4),
     "AUC, 100M rows, 100,000 groups": (["roc_auc"], 10**8, 1, 10**5),
+    "the same past memory_limit='2GB'": (["roc_auc"], 10**8, 1, 10**5, "2GB"),
     "8 models x 4 metrics, 1M rows": (None, 10**6, 8, 0),
     "8 models x 4 metrics, 10M rows": (None, 10**7, 8, 0),
 }
@@ -60,13 +62,13 @@ def from_file(path, limit, once=False, **options):
     return time.perf_counter() - start, _peak_bytes(), result["value"]
 
 
-def in_memory(metrics, rows, models, groups):
+def in_memory(metrics, rows, models, groups, limit=None):
     from fasteval import evaluate
 
     log = predictions(rows, models, groups)
     names, by = [f"model{model}" for model in range(models)], "group" if groups else None
-    runs = [_watched(lambda: evaluate(log, "label", names, metrics=metrics, by=by)) for _ in "12"]
-    return runs[-1][:2]
+    call = partial(evaluate, log, "label", names, metrics=metrics, by=by, memory_limit=limit)
+    return min(_watched(call)[:2] for _ in range(2))
 
 
 def alone(function, *arguments, **options):

@@ -1,5 +1,7 @@
 """Rows that do not fit the limit give the same results, in bounded memory, and leave no files."""
 
+import errno
+import io
 import tempfile
 import tracemalloc
 
@@ -119,6 +121,16 @@ def test_scratch_files_are_removed(scratch_files, tmp_path, failure):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_full_disk_names_the_remedy(monkeypatch):
+    class FullFile(io.BytesIO):
+        def write(self, data):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda **options: FullFile())
+    with tiny_limits(), pytest.raises(OSError, match=r"No space left.*TMPDIR"):
+        evaluate(scored_log(300), "y", "a", memory_limit=5000)
+
+
 def test_counts_and_sums_need_no_scratch_file(scratch_files):
     with tiny_limits():
         evaluate(scored_log(300), "y", "a", metrics=["f1", "log_loss"], by="g", memory_limit=5000)
@@ -155,4 +167,5 @@ def test_memory_stays_within_the_limit(groups, tied):
     finally:
         tracemalloc.stop()
     assert result["n"][::2].sum() == 3_000_000
+    assert_same(result, evaluate(batches(), "y", "a", metrics=AREAS, by="g"))
     assert peak < 25e6  # the limit, and the generator's own batches

@@ -12,12 +12,13 @@ from .._core.errors import invalid_parameter
 
 LEAST_BYTES = 1 << 24  # a lower limit would save less than Python itself takes, and waste time
 MACHINE_SHARE = 4
+_QUICK_ROWS, _MANY_PARTS = 1 << 21, 128  # each part is cut again into about as many pieces
 _UNKNOWN_MACHINE = 8 << 30
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _SIZE = re.compile(r"(\d+\.?\d*|\.\d+) *(?:([kmgt])(i?))?b?", re.IGNORECASE)
 
 _COPIES = 3  # of a run's columns: as read, as joined, and those of the run before
-_SWEEP_BYTES = 56  # a row's share of a sweep and of its tally
+_SWEEP_BYTES, TALLY_BYTES = 32, 24  # for each row
 _RANGE_BYTES = 128  # an entry's share of the tallies of a range, and of their sweep
 
 
@@ -37,6 +38,11 @@ def as_bytes(memory_limit: Any) -> int | None:
     return max(int(float(size)), LEAST_BYTES)
 
 
+def part_rows(most_rows: int, n_rows: int) -> int:
+    """The size of the parts of a job that must be cut. Huge ones only wait for fresh memory."""
+    return min(most_rows, max(_QUICK_ROWS, n_rows // _MANY_PARTS))
+
+
 def default_bytes() -> int:
     """A share of the memory of this machine, or of this container."""
     total = _UNKNOWN_MACHINE
@@ -52,13 +58,14 @@ def default_bytes() -> int:
 class Budget:
     limit: int  # in bytes
     n_columns: int
-    work_bytes: int = 0  # a row's share of the work on whole groups, beyond a sweep
-    in_place: bool = False  # whether the columns are in memory already
+    work_bytes: int = 0  # for each row, beyond a sweep
+    in_place: bool = False  # whether all rows are in memory already, and stay there
 
     @property
     def bytes_per_row(self) -> int:
-        copies = 1 if self.in_place else _COPIES
-        return 8 * copies * self.n_columns + _SWEEP_BYTES + self.work_bytes
+        if self.in_place:
+            return 8 * self.n_columns + _SWEEP_BYTES + self.work_bytes
+        return 8 * _COPIES * self.n_columns + _SWEEP_BYTES + TALLY_BYTES + self.work_bytes
 
     @property
     def rows(self) -> int:

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from .._core.arrays import Array
+from .._core.labels import translate
 from .._core.progress import Progress
 from .._kernels.strata import Strata
 from ..metrics._contests import Contest, against_rest
-from .budget import Budget
+from .budget import Budget, part_rows
 from .keys import Keyed, Keys
 from .plan import Feed, Plan
 from .ranges import Reader, places_among, read_ranges
@@ -32,9 +33,8 @@ class Dataset:
 
     @property
     def has_large_group(self) -> bool:
-        return not isinstance(self.kept, dict) and self.totals.largest_group > self._share(
-            self.budget.rows
-        )
+        is_shelved = not isinstance(self.kept, dict)
+        return is_shelved and self.totals.largest_group > self._share(self.budget.rows)
 
     def by_groups(self, solve: Callable[[Rows], Any], progress: bool) -> list[Any]:
         """``solve(rows)`` for ranges of whole groups, in order. Each has some rows."""
@@ -60,12 +60,12 @@ class Dataset:
             totals = sweep.totals().reshape(-1, 2)
             return [(slice(None), read(sweep, (np.zeros_like(totals), totals)))]
         shelf = self.kept.only({GROUPS, WEIGHTS, feed.truth, feed.output})
-        return read_ranges(
-            shelf, self.totals.keys, contest_of, read, self._share(self.budget.range_rows)
-        )
+        size = self._share(self.budget.range_rows)
+        return read_ranges(shelf, self.totals.keys, contest_of, read, size)
 
     def _share(self, most_rows: int) -> int:
-        return min(most_rows, int(self.totals.sizes[:, 0].sum()) // self.least_tasks + 1)
+        n_rows = int(self.totals.sizes[:, 0].sum())
+        return min(part_rows(most_rows, n_rows), n_rows // self.least_tasks + 1)
 
 
 def _contest(plan: Plan, feed: Feed, column: int, rows: Rows) -> Contest:
@@ -83,14 +83,14 @@ def _group_starts(sizes: Array, most_rows: int) -> list[int]:
 
 
 def _cut_by_group(keys: Keys, starts: list[int], rows: Rows) -> Iterator[tuple[Array, Rows] | None]:
-    places, codes = places_among(keys, rows), rows[GROUPS].codes
+    places, codes = places_among(keys, rows).astype(np.int32), rows[GROUPS].codes
     others = {field: column for field, column in rows.items() if field not in (GROUPS, DROPPED)}
-    range_of_group = (np.searchsorted(starts, places, "right") - 1).astype(np.int32)
-    strata = Strata(range_of_group[codes], len(starts) - 1)
+    range_of_group = np.searchsorted(starts, places, "right") - 1
+    strata = Strata(translate(codes, range_of_group), len(starts) - 1)
     order = strata.sorted_rows()
     for start, stop in pairwise([0, *strata.sizes.cumsum()]):
         chosen = order[start:stop].astype(np.intp)
-        yield (places[codes[chosen]], take_rows(others, chosen)) if len(chosen) else None
+        yield (places.take(codes.take(chosen)), take_rows(others, chosen)) if len(chosen) else None
 
 
 def _solve_range(solve: Callable[[Rows], Any], pieces: Part, first: int, stop: int) -> Any:

@@ -124,7 +124,7 @@ class Evaluator:
         for other in others:
             if not isinstance(other, Evaluator) or other._settings() != self._settings():
                 raise ValueError("Only evaluators with the same metrics and settings can merge.")
-        states = [other._state for other in (self, *others) if other._state]
+        states = [state for state in (self._state, *(o._state for o in others)) if state]
         if states:
             kept = [rows for other in others for rows in other._kept]
             self._accept(reduce(_State.merge, states), kept)

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from .._core import threads
 from .._core.arrays import Array
 from .._core.classes import label_positions, unite_classes
 from .._core.groups import Groups
@@ -57,9 +58,10 @@ class Keyed:
         return Groups(self.codes, len(self.keys)) if len(self.keys) > 1 else None
 
     def sizes(self) -> Array:
-        if len(self.keys) == 1:
+        if (count := len(self.keys)) == 1:
             return np.array([len(self)])
-        return Strata(self.codes, len(self.keys)).sizes
+        parts = threads.map_chunks(lambda c: Strata(c, count).sizes, self.codes, min_rows=8 * count)
+        return np.sum(parts, axis=0)
 
     def trimmed(self) -> "Keyed":
         """The same rows, without keys and classes that none of them has."""

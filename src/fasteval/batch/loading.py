@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core import threads
 from .._core.arrays import Array
 from .._core.progress import Progress
 from . import cluster
-from .budget import MACHINE_SHARE, Budget, default_bytes
+from .budget import MACHINE_SHARE, Budget, default_bytes, part_rows
 from .dataset import Dataset
 from .keys import join_classes
 from .plan import Plan
@@ -25,17 +24,17 @@ from .sources import Source, open_source
 from .sources.tables import TableSource
 from .summaries import Totals
 
-_STREAMED_CHUNKS = 8  # a run of this many chunks is long enough if no row need be kept
-
 
 class Needs(NamedTuple):
     """What a job needs beyond the totals."""
 
     fields: Collection[Field]
     whole_groups: str = ""  # the work, if any, that needs all the rows of a group at once
-    work_bytes: int = 0  # for each row of that work
+    work_bytes: int = 0  # for each row, beyond a sweep
 
     def kept_of(self, rows: Rows) -> Rows:
+        if not self.fields or not _has_rows(rows):
+            return {}
         wanted = {GROUPS, WEIGHTS, CLUSTERS, *self.fields}
         return {field: column for field, column in rows.items() if field in wanted}
 
@@ -94,40 +93,39 @@ def _load_here(
     plan, batches = _read_batches(source, request, limit, in_place)
     needs = needs_of(plan)
     budget = needs.budget(plan, limit)
-    most_held = replace(budget, in_place=in_place).rows
-    if not request.by and request.nan_policy == "raise" and (source.n_rows or 0) > most_held:
-        needs.check_group(source.n_rows or 0, budget)
-    long_enough = budget.rows if needs.fields else _STREAMED_CHUNKS * threads.CHUNK_ROWS
-    runs = in_runs(batches, min(budget.rows, long_enough))
+    most_held, n_rows = replace(budget, in_place=in_place).rows, source.n_rows or 0
+    if not request.by and request.nan_policy == "raise" and n_rows > most_held:
+        needs.check_group(n_rows, budget)
+    may_hold_all = needs.fields and n_rows <= budget.rows
+    runs = in_runs(batches, budget.rows if may_hold_all else part_rows(budget.rows, n_rows))
     if plan.lacks_classes:
         plan, runs = _find_classes(plan, runs, stack.enter_context(closing(FileShelf())))
     shelf = stack.enter_context(closing(FileShelf()))
     totals: Any = None
-    kept: Any = {}
+    held: Rows = {}  # the first run, for as long as it may be the only one
     for run in runs:
         is_first = totals is None
-        if kept and kept is not shelf:
-            shelf.put(kept)
-            kept = shelf
-        totals = _merge(plan, totals, Totals.of(plan, run))
+        if held:
+            shelf.put(held)
+        totals, held = _merge(plan, totals, Totals.of(plan, run)), needs.kept_of(run)
         report.advance(count_rows(run))
-        if needs.fields and 0 < len(run[GROUPS]) <= most_held and is_first:
-            kept = needs.kept_of(run)
-        elif needs.fields and len(run[GROUPS]):
+        if not is_first or len(run[GROUPS]) > most_held:
             needs.check_group(totals.largest_group, budget)
-            shelf.put(needs.kept_of(run))
-            kept = shelf
+            if held:
+                shelf.put(held)
+            held = {}
         del run  # before the next is read
-    if kept is shelf:
-        needs.check_group(totals.largest_group, budget)
+    if len(shelf):
         return Dataset(plan, totals, shelf, budget)
-    return Dataset(plan, totals, kept, replace(budget, in_place=in_place))
+    return Dataset(plan, totals, held, replace(budget, in_place=in_place))
 
 
 def _read_batches(
     source: Source, request: Request, limit: int, in_place: bool
 ) -> tuple[Plan, Iterator[Rows]]:
-    batches = source.batches(Budget(limit, len(request.columns()), in_place=in_place).rows)
+    budget, n_rows = Budget(limit, len(request.columns())), source.n_rows or 0
+    fits = 0 < n_rows <= replace(budget, in_place=in_place).rows
+    batches = source.batches(n_rows if fits else part_rows(budget.rows, n_rows))
     first = [next(batches, None)]
     if first[0] is None:
         raise _no_rows()

@@ -38,6 +38,9 @@ class FileShelf:
     def _file(self) -> IO[bytes]:
         return self._closer.enter_context(tempfile.TemporaryFile(prefix="fasteval-"))
 
+    def __len__(self) -> int:
+        return len(self._parts)
+
     def close(self) -> None:
         self._closer.close()
 

@@ -16,7 +16,7 @@ from .._core.sweep import Sweep
 from ..metrics import _count_formulas as formulas
 from ..metrics._table import METRICS, Metric, Summary
 from . import request
-from .budget import as_bytes
+from .budget import TALLY_BYTES, as_bytes
 from .dataset import Dataset
 from .evaluation import Models
 from .loading import Needs, load
@@ -77,7 +77,9 @@ def best_threshold(
         nan_policy=nan_policy,
     )
     limit = as_bytes(memory_limit)
-    with load(data, asked, lambda plan: Needs(plan.fields), limit, progress) as dataset:
+    with load(
+        data, asked, lambda plan: Needs(plan.fields, "", TALLY_BYTES), limit, progress
+    ) as dataset:
         cells, found = dataset.plan.cells, []
         with Progress(len(cells), "Sweeping models", progress) as report:
             for cell in cells:
