@@ -128,7 +128,7 @@ class Sweep:
         self._dtype, self._grouped = scores.dtype, groups is not None
         scores, self._ranked = rankable(scores, name)
         # A row is far more work here than in a count, so threads pay sooner.
-        n_tasks = min(4 * len(scores) // threads.CHUNK_ROWS * 4, 2 * threads.MAX_CHUNKS) or 1
+        n_tasks = 4 * len(scores) // threads.CHUNK_ROWS * 4
         self._piles = Piles(
             positive,
             scores,
@@ -136,8 +136,8 @@ class Sweep:
             None if groups is None else groups.codes,
             1 if groups is None else groups.count,
             threads.CHUNK_ROWS // 256 or 1,  # rows a pile
-            n_tasks,
-            threads.thread_count() if n_tasks > 1 else 1,
+            min(n_tasks, 2 * threads.MAX_CHUNKS) if n_tasks else 1,
+            threads.thread_count() if n_tasks else 1,
             threads.map_tasks,
         )
         if not self._piles.finite:

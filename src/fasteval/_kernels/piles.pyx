@@ -233,6 +233,7 @@ cdef void _count(Piles self, Py_ssize_t chunk) noexcept:
     cdef int32_t[BLOCK] piles
     cdef Py_ssize_t* counts = _cursors(self, chunk)
     cdef Column scores = self.score_column
+    cdef int32_t lower
     cdef Py_ssize_t i, n, start = self.n_rows * chunk // self.n_chunks
     cdef Py_ssize_t stop = self.n_rows * (chunk + 1) // self.n_chunks
     with nogil:
@@ -241,9 +242,15 @@ cdef void _count(Piles self, Py_ssize_t chunk) noexcept:
             n = min(BLOCK, stop - start)
             if not self._locate(start, n, keys, piles):
                 break
-            for i in range(n):
-                counts[piles[i]] += 1
-                _fetch_ahead(scores, start + i)
+            if self.n_piles == 2:  # a sum, which vectorises
+                lower = 0
+                for i in range(n):
+                    lower += piles[i]
+                counts[0], counts[1] = counts[0] + n - lower, counts[1] + lower
+            else:
+                for i in range(n):
+                    counts[piles[i]] += 1
+                    _fetch_ahead(scores, start + i)
             start += n
 
 

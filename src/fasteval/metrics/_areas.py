@@ -75,7 +75,9 @@ def _roc_auc(rows: Sweep, max_fpr: float | None = None) -> Any:
 def _average_precision(rows: Sweep) -> Any:
     areas = rows.areas()
     values = sweep.average_precision(areas)
-    values = max(values, 0.0) if type(values) is float else np.maximum(values, 0)
+    if type(values) is float and values >= 0:
+        return values
+    values = np.maximum(values, 0)  # only negative weights lead below it
     message = "No positive class found in y_true, so its average precision is 0."
     return _replaced(values, areas.positives == 0, 0.0, warn, message)
 

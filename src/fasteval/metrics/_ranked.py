@@ -27,23 +27,25 @@ _ZERO, _ONE, _BOTH = np.array([0]), np.array([1]), np.array([0, 1])
 def true_classes(y_true: Any) -> Coded | Indicator:
     """Labels of 0 and 1 serve as their own codes, in whatever dtype they have."""
     target = as_target(y_true, "y_true")
-    if isinstance(target, Indicator):
-        return target
     if isinstance(target, np.ndarray) and target.dtype.kind in "iubf":
-        counts = threads.map_chunks(count_ones, target)
-        if min(counts) >= 0:
-            ones = sum(counts)
-            if ones == len(target):
-                return Coded(np.zeros(ones, np.uint8), _ONE)
+        if len(target) <= threads.CHUNK_ROWS:
+            ones = count_ones(target)
+        else:
+            counts = threads.map_chunks(count_ones, target)
+            ones = sum(counts) if min(counts) >= 0 else -1
+        if ones == len(target):
+            return Coded(np.zeros(ones, np.uint8), _ONE)
+        if ones >= 0:
             return Coded(target, _BOTH if ones else _ZERO)
-    return encode_classes(target, "y_true")
+    return target if isinstance(target, Indicator) else encode_classes(target, "y_true")
 
 
 def ranking_inputs(
     y_true: Any, y_score: Any, sample_weight: Any
 ) -> tuple[Coded | Indicator, Array, Array | None]:
     truth = true_classes(y_true)
-    return truth, *scores_and_weights(truth, y_score, sample_weight)
+    scores, weights = scores_and_weights(truth, y_score, sample_weight)
+    return truth, scores, weights
 
 
 def scores_and_weights(truth: Any, y_score: Any, sample_weight: Any) -> tuple[Array, Array | None]:
