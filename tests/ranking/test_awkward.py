@@ -169,6 +169,11 @@ def test_auc_of_integer_coordinates():
         m.auc(np.uint8([0, 2, 1]), [1, 1, 1])
 
 
+@pytest.mark.parametrize("n", [1024, 1025, 1026, 5000])
+def test_auc_leaves_no_gap_between_blocks(mode, n):
+    assert m.auc(np.arange(n), 2 * np.arange(n)) == (n - 1) ** 2
+
+
 def test_counts_stay_exact_for_float32_scores():
     n = 2**24 + 1
     scores = np.broadcast_to(np.float32(0.5), n)
