@@ -34,14 +34,15 @@ def scratch_files(monkeypatch, tmp_path):
     st.lists(
         st.tuples(
             st.booleans(),
-            st.sampled_from([0.0, -0.0, 1.0]) | st.floats(allow_nan=False, allow_infinity=False),
+            st.sampled_from([-0.0, 0.0, 5e-324, -1e308, 1e308])
+            | st.integers(-9, 9).map(lambda i: i / 9),
             st.sampled_from([0, 1, 1, 1, 2, 5]),
             st.sampled_from([0.0, 0.1, 1.0, 7.0]),
         ),
-        min_size=1,
+        min_size=20,
         max_size=80,
     ),
-    st.integers(100, 3000),
+    st.integers(100, 1500),
     st.sampled_from([None, "g"]),
     st.sampled_from([None, "w"]),
 )

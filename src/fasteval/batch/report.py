@@ -47,7 +47,7 @@ def _notes(
 ) -> Coded:
     n_rows, n_dropped, n_weighty = totals.sizes.T
     why = np.where(undefined, np.arange(3, 3 + len(reasons), dtype=np.int32), np.int32(0))
-    why[n_weighty == 0] = 1
+    why[undefined & (n_weighty == 0)[:, None]] = 1
     why[n_rows == 0] = 2
     used = encode(why.ravel(), "note")
     texts = np.array(["", "all weights are zero", "no rows are left", *reasons], object)
