@@ -22,6 +22,6 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 @pytest.fixture(params=MODES)
 def mode(request):
-    """Run a test on the widest vectors, on the baseline, and on AVX2 in tiny chunks across threads."""
+    """Run a test on the widest vectors, on the baseline, and on AVX2 in tiny threaded chunks."""
     with kernel_mode(**MODES[request.param]):
         yield request.param

@@ -111,3 +111,10 @@ def test_classes_of_different_dtypes_stay_distinct():
     united = unite_classes([signed, unsigned], ["a", "b"])
     assert united.tolist() == [-1, 2**60, 2**60 + 1, 2**64 - 1]
     assert label_positions(unsigned, np.array([2.0**60])).tolist() == [-1]
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "g"])
+@pytest.mark.parametrize("odd", [0.5, -0.25, -1, 1e-4, 255.5, 256, 60_000, np.inf, -np.inf])
+def test_a_float_that_is_no_small_whole_number_keeps_its_own_class(mode, dtype, odd):
+    labels = np.array([0, 1] * 40 + [odd, -0.0], dtype)
+    assert_coded(encode(labels, "y"), labels.tolist())

@@ -21,7 +21,7 @@ def sort_classes(distinct: Array, name: str) -> tuple[Array, Array]:
     if kind == "O":
         distinct = _from_objects(distinct, name)
     try:
-        order = distinct.argsort()
+        order = _order_of_objects(distinct) if distinct.dtype == object else distinct.argsort()
     except TypeError as error:
         raise ValueError(f"{name} holds labels that have no order: {error}.") from error
     classes = distinct[order]
@@ -32,6 +32,11 @@ def sort_classes(distinct: Array, name: str) -> tuple[Array, Array]:
         return classes[is_first] + 0, ranks
     ranks[order] = np.arange(len(order))
     return classes, ranks
+
+
+def _order_of_objects(values: Array) -> Array:
+    """Python's sort compares strings several times faster than NumPy's does."""
+    return np.array(sorted(range(len(values)), key=values.tolist().__getitem__), np.intp)
 
 
 def run_starts(ordered: Array) -> Array:

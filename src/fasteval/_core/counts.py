@@ -1,5 +1,6 @@
 """The summaries of true against predicted classes: each class's outcomes, or the whole table."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -37,7 +38,8 @@ class _Counts:
     cells: Array
 
     _kernel: ClassVar[Callable[..., tuple[Array, Array] | None]]
-    _direct_limit: ClassVar[int]  # labels below this index the cells without being coded first
+    # For so many rows, the labels that may index the cells without being coded first.
+    _direct_limit: ClassVar[Callable[[int], int]]
 
     @classmethod
     def of(
@@ -77,7 +79,7 @@ class _Counts:
         if isinstance(y_true, np.ndarray) and isinstance(y_pred, np.ndarray):
             dtype, other = y_true.dtype, y_pred.dtype
             if dtype.kind in "iubf" and other.kind in "iubf":
-                limit = cls._direct_limit if n_groups == 1 else 16
+                limit = cls._direct_limit(len(y_true)) if n_groups == 1 else 16
                 if found := cls._kernel(y_true, y_pred, weights, codes, n_groups, limit):
                     dtype = dtype if dtype is other else np.promote_types(dtype, other)
                     return cls(found[0].astype(dtype, copy=False), found[1])
@@ -114,7 +116,7 @@ class ClassCounts(_Counts):
 
     __slots__ = ()
     _kernel = staticmethod(confusion.count_outcomes)
-    _direct_limit = 1 << 14
+    _direct_limit = staticmethod(lambda rows: 16_384 + rows // 4)
 
     def outcomes(self) -> Outcomes:
         cells = self.cells
@@ -149,7 +151,7 @@ class ConfusionTable(_Counts):
 
     __slots__ = ()
     _kernel = staticmethod(confusion.count_table)
-    _direct_limit = 1 << 8
+    _direct_limit = staticmethod(lambda rows: 256 + math.isqrt(rows))
 
     def check_weights(self, weights: Array | None) -> None:
         if weights is not None:

@@ -59,7 +59,8 @@ class Multilabel:
             )
             cells = sum(parts[1:], parts[0])
         else:
-            cells = self._sparse_counts(by_row=False)
+            parts = self._sparse_counts(by_row=False)
+            cells = sum(parts[1:], parts[0])
             cells[0] = self.total - cells.sum(axis=0)
         return ClassCounts(
             np.arange(self.width), cells.astype(np.int64) if self.weights is None else cells
@@ -68,18 +69,20 @@ class Multilabel:
     @cached_property
     def by_sample(self) -> Outcomes:
         """The number of labels with each outcome, whatever a sample's weight."""
-        if not isinstance(self.truth, np.ndarray):
-            return Outcomes(*self._sparse_counts(by_row=True))
-        return Outcomes(*indicators.dense_by_row(self.truth, self.guess))
+        if isinstance(self.truth, np.ndarray):
+            parts = threads.map_chunks(indicators.dense_by_row, self.truth, self.guess)
+        else:
+            parts = self._sparse_counts(by_row=True)
+        cells = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
+        return Outcomes(cells[0], cells[1], cells[2], cells[3])
 
-    def _sparse_counts(self, by_row: bool) -> Array:
-        truth, guess = self.truth, self.guess
-        return indicators.sparse_counts(
-            truth.indptr,
-            truth.indices,
-            guess.indptr,
-            guess.indices,
-            self.width,
-            self.weights,
-            by_row,
-        )
+    def _sparse_counts(self, by_row: bool) -> list[Array]:
+        truth, guess, (n_rows, width) = self.truth, self.guess, self.truth.shape
+
+        def count(rows: slice) -> Array:
+            bounds = slice(rows.start, rows.stop + 1)
+            sides = truth.indptr[bounds], truth.indices, guess.indptr[bounds], guess.indices
+            weights = None if self.weights is None else self.weights[rows]
+            return indicators.sparse_counts(*sides, width, weights, by_row)
+
+        return threads.map_tasks(count, threads.chunk_slices(n_rows, 8 * width))

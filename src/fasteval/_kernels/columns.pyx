@@ -2,7 +2,8 @@
 
 cimport numpy as cnp
 from libc.math cimport INFINITY, NAN, ldexp
-from libc.stdint cimport INT32_MAX, int8_t, int16_t, int64_t, uint16_t, uint32_t
+from libc.stdint cimport int8_t, int16_t, int64_t, uint16_t, uint32_t
+from libc.string cimport memcpy
 
 from .cpu cimport avx2, use_avx2
 
@@ -69,27 +70,34 @@ cdef void* output(object array, Py_ssize_t size, Kind kind) except NULL:
     return <void*>target.data
 
 
+cdef inline uint64_t _bits_of(double value) noexcept nogil:
+    cdef uint64_t bits
+    memcpy(&bits, &value, sizeof(bits))
+    return bits
+
+
 cdef inline void _cast(
     const stored* first, Py_ssize_t stride, Py_ssize_t n, wanted* out, uint64_t* bits
 ) noexcept nogil:
     cdef Py_ssize_t i
+    cdef double rounder = 2.0**52
     cdef stored value, seen = 0
-    cdef int32_t whole, seen_whole = 0
+    cdef uint64_t whole, seen_whole = 0, fractions = 0
     for i in range(n):
         value = (<const stored*>(<const char*>first + i * stride))[0]
         if wanted is double:
             out[i] = <double>value
         elif stored is float or stored is double or stored is long_double:
-            # Converting a value out of range is undefined, so it is replaced first.
-            value = value if value >= 0 else <stored>-1
-            value = value if value < <stored>INT32_MAX else <stored>-1
-            whole = <int32_t>value
-            seen_whole |= whole | <int32_t>(<stored>-1 if <stored>whole != value else <stored>0)
+            # Adding 2**52 leaves the nearest whole number in the low bits. Unlike a cast, that is
+            # defined for every value, and needs no branch.
+            whole = _bits_of(<double>value + rounder) ^ _bits_of(rounder)
+            fractions |= _bits_of(<double>(((<double>value + rounder) - rounder) - value))
+            seen_whole |= whole
             out[i] = <wanted>whole
         else:
             seen |= value
             out[i] = <wanted>value
-    bits[0] |= <uint64_t><int64_t>seen_whole | <uint64_t>seen
+    bits[0] |= <uint64_t>-1 if fractions else seen_whole | <uint64_t>seen
 
 
 cdef inline void _convert(
