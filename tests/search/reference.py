@@ -106,17 +106,18 @@ class LoggedStep(TransformerMixin, BaseEstimator):
 
 
 class Logged(ClassifierMixin, BaseEstimator):
-    """Notes each fit in a file. Sends its process a signal if the file `<log>.<count>` has one."""
+    """Notes each fit in a file. Once `<log>.<count>` is due, sends itself the signal in it."""
 
     def __init__(self, log, cut=0.0, noise=0.0):
         self.log, self.cut, self.noise = log, cut, noise
 
     def fit(self, X, y, sample_weight=None):
-        trap = Path(f"{self.log}.{len(notes(self.log))}")
+        traps = (Path(f"{self.log}.{count}") for count in range(len(notes(self.log)) + 1))
         try:
+            trap = next(filter(Path.exists, traps))
             number = int(trap.read_text())
             trap.unlink()
-        except FileNotFoundError:
+        except (StopIteration, FileNotFoundError):
             note(self.log, self.cut)
         else:
             os.kill(os.getpid(), number)

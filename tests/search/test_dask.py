@@ -2,7 +2,6 @@
 
 import os
 import signal
-from pathlib import Path
 
 import joblib
 import pytest
@@ -84,11 +83,10 @@ def test_an_error_comes_back(on_cluster, tmp_path):
 
 
 @pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
-def test_a_worker_dies_midway(on_cluster, client, tmp_path):
-    traps = [Path(f"{tmp_path / 'fits'}.{count}") for count in (6, 7)]
-    for trap in traps:
-        trap.write_text(str(int(signal.SIGKILL)))
+def test_a_worker_dies_midway(on_cluster, tmp_path):
+    trap = tmp_path / "fits.6"
+    trap.write_text(str(int(signal.SIGKILL)))
     searcher = search(tmp_path / "fits")
     table = on_cluster(lambda: searcher.fit(X, y).cv_results_)
-    assert not all(trap.exists() for trap in traps)
+    assert not trap.exists()
     assert_same_table(table, search(tmp_path / "again").fit(X, y).cv_results_)
