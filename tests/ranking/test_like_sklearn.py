@@ -159,7 +159,7 @@ def test_auc(mode, n, arrange, data):
         ("matthews_corrcoef", {}),
         ("mean_absolute_error", {}),
         ("multilabel_confusion_matrix", {"labels": [0, 1]}),
-        ("precision_recall_fscore_support", {}),
+        ("precision_recall_fscore_support", {"average": None}),
         ("precision_score", {"average": "weighted"}),
         ("recall_score", {"average": "no such"}),
     ],
