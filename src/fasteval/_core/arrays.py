@@ -30,7 +30,8 @@ def is_missing(value: object) -> bool:
 def as_array(values: Any, name: str) -> Array:
     """A native, aligned array of any dtype, stride and shape; a view of ``values`` if possible."""
     if type(values) is not np.ndarray:
-        values = _converter(type(values))(values, name)
+        kind: type = type(values)
+        values = _converter(kind)(values, name)
     if not values.ndim:
         raise invalid_parameter(name, "an array-like", values.item())
     if values.dtype.isnative and values.flags.aligned:

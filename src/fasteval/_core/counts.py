@@ -38,8 +38,11 @@ class _Counts:
     cells: Array
 
     _kernel: ClassVar[Callable[..., tuple[Array, Array] | None]]
-    # For so many rows, the labels that may index the cells without being coded first.
-    _direct_limit: ClassVar[Callable[[int], int]]
+
+    @staticmethod
+    def _direct_limit(n_rows: int) -> int:
+        """Labels below this index the cells without being coded first."""
+        raise NotImplementedError
 
     @classmethod
     def of(
@@ -116,7 +119,10 @@ class ClassCounts(_Counts):
 
     __slots__ = ()
     _kernel = staticmethod(confusion.count_outcomes)
-    _direct_limit = staticmethod(lambda rows: 16_384 + rows // 4)
+
+    @staticmethod
+    def _direct_limit(n_rows: int) -> int:
+        return 16_384 + n_rows // 4
 
     def outcomes(self) -> Outcomes:
         cells = self.cells
@@ -151,7 +157,10 @@ class ConfusionTable(_Counts):
 
     __slots__ = ()
     _kernel = staticmethod(confusion.count_table)
-    _direct_limit = staticmethod(lambda rows: 256 + math.isqrt(rows))
+
+    @staticmethod
+    def _direct_limit(n_rows: int) -> int:
+        return 256 + math.isqrt(n_rows)
 
     def check_weights(self, weights: Array | None) -> None:
         if weights is not None:

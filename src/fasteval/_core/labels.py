@@ -68,9 +68,8 @@ def as_labels(values: Any, name: str) -> Labels:
         values = getattr(values, "array", values).__arrow_array__()
     if pyarrow and isinstance(values, pyarrow.Array):
         values = pyarrow.chunked_array([values])
-    if _is_arrow_column(type(values)) and (
-        numbered := arrow.number_text(values.__arrow_c_stream__())
-    ):
+    kind: type = type(values)
+    if _is_arrow_column(kind) and (numbered := arrow.number_text(values.__arrow_c_stream__())):
         return _from_dictionary(*numbered, name)
     return as_array(values, name)
 
