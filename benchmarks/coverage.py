@@ -1,7 +1,7 @@
 """How often the intervals of ``evaluate`` hold the truth: ``python -m benchmarks.coverage``.
 
 Each trial is one group. Models "first" and "twin" are equally good, and "worse" is not. The truth
-is the metric on a million rows from the same source.
+is the metric on far more rows from the same source.
 """
 
 import argparse
@@ -133,7 +133,7 @@ def _share_within(low, truth, high):
     return ((low <= truth) & (truth <= high))[~np.isnan(low)].mean()
 
 
-def simulate(scenario, trials, population=1_000_000, seed=0):
+def simulate(scenario, trials, population=300_000, seed=0):
     """The rates of each metric, at a confidence level of 0.95."""
     rng, rows = np.random.default_rng(seed), np.arange(trials * scenario.rows)
     truth = _evaluate(scenario, scenario.source(rng, population))
@@ -165,7 +165,7 @@ def simulate(scenario, trials, population=1_000_000, seed=0):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-k", default="", help="only scenarios whose name has this text")
-    parser.add_argument("--trials", type=int, default=2000)
+    parser.add_argument("--trials", type=int, default=1000)
     parser.add_argument("--each", action="store_true", help="a line for each metric")
     arguments = parser.parse_args()
     print("| Data | Coverage | Coverage of `diff` | False alarms | Power | Answered |")

@@ -128,10 +128,13 @@ class Block:
         return self._by_class(self.groups.codes, case.truth, self.weights, case.n_classes)
 
     def typical_weights(self, case: Case, of_units: bool) -> Array:
-        """For each group and true class, the size-biased mean weight of a row or of a unit."""
-        totals = self.class_weights(case)
+        """For each group and true class, what to take an unseen row or unit to weigh.
+
+        It is a mean that leans to the heavy ones, and more so for rows, where nothing else allows
+        for heavier ones than were seen.
+        """
         if self.weights is None and not of_units:
-            return np.ones(totals.shape)
+            return np.ones((len(self.sizes), case.n_classes))
         groups, classes, weights = self.groups.codes, case.truth, self.row_weights
         if of_units:
             units, classes, weights = Contingency.of(
@@ -140,9 +143,12 @@ class Block:
                 self.weights,
             )
             groups = self.unit_groups[units]
-        squares = self._by_class(groups, classes, np.square(weights, dtype=float), case.n_classes)
-        of_any = squares.sum(-1, keepdims=True) / totals.sum(-1, keepdims=True)
-        return np.where(totals > 0, squares / totals, of_any)
+        lower, higher = (
+            self._by_class(groups, classes, np.power(weights, power, dtype=float), case.n_classes)
+            for power in ((1, 2) if of_units else (2, 3))
+        )
+        of_any = higher.sum(-1, keepdims=True) / lower.sum(-1, keepdims=True)
+        return np.where(higher > 0, higher / lower, of_any)
 
     def _by_class(self, groups: Array, classes: Array, amounts: Array | None, width: int) -> Array:
         cells = groups * np.int64(width) + classes.astype(np.int32, copy=False)

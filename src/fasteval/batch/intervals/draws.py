@@ -9,6 +9,7 @@ from ..._core.arrays import Array
 from .blocks import Block
 from .cases import Case
 
+BEYOND_SEEN = 2  # where the worst case is unknown or absurd, take this many times what is seen
 _ROUNDING = 1e-10
 _MACRO_AVERAGES = ("_macro", "balanced_accuracy", "_ovr", "_ovo", "average_precision")
 
@@ -79,7 +80,7 @@ def class_draws(
         # together. The spread tells which (Korn and Graubard); without any, assume the latter.
         by_cluster, room = steps(True), np.array([value - low, high - value])
         share = np.where(is_flat(replicates, value), np.inf, replicates.var(-1) / room.prod(0))
-        down, up = np.fmax([down, up], np.fmin(share * room, by_cluster))
+        down, up = np.fmax([down, up], np.fmin(BEYOND_SEEN * share * room, by_cluster))
         units = np.fmin((high - low) / by_cluster.sum(0), block.effective_units)
     scarcity = np.maximum(down + up, minority_share(block, case))
     return Draws(replicates, down, up, units, scarcity, bias, _missed_variance(block, case))

@@ -11,7 +11,7 @@ from scipy.special import ndtri, stdtr, stdtrit
 from ..._core.arrays import Array
 from .blocks import Block
 from .cases import Case
-from .draws import Draws, is_flat
+from .draws import BEYOND_SEEN, Draws, is_flat
 from .losses import largest_gap
 
 _MIN_UNITS = 4
@@ -74,7 +74,7 @@ def _discord(block: Block, draws: list[Draws], deviations: Array, lifts: Array) 
     """How much of the unseen row's effect to keep for scores and errors, which differ by degrees:
     about as much as the two models are seen to part ways, unless a handful of rows must show it."""
     if draws[0].moves is not None:
-        seen = 2 * largest_gap(block, *draws) / _size(lifts)
+        seen = BEYOND_SEEN * largest_gap(block, *draws) / _size(lifts)
     else:
         spread = np.hypot(*(own.replicates.std(-1) for own in draws))
         seen = _size(deviations) / np.maximum(spread, _size(lifts))

@@ -13,10 +13,7 @@ from ..._kernels import placements
 from ..._kernels.resample import Medians, Totals
 from .blocks import Block
 from .cases import Case
-from .draws import Draws, minority_share
-
-# A loss has no worst case. An unseen unit is taken to do this many times the harm of any seen.
-_BEYOND_SEEN = 2
+from .draws import BEYOND_SEEN, Draws, minority_share
 
 
 def _draw_lines(block: Block, case: Case, lines: Array, formula: Callable[[Array], Array]) -> Draws:
@@ -27,7 +24,7 @@ def _draw_lines(block: Block, case: Case, lines: Array, formula: Callable[[Array
     doubled = np.add.reduceat(lines, starts)[block.unit_groups] + lines
     moves = formula(doubled) - case.value[block.unit_groups]
     down, up = (np.fmax(np.fmax.reduceat(side, starts), 0) for side in (-moves, moves))
-    down, up = (down, _BEYOND_SEEN * up) if case.metric.is_loss else (_BEYOND_SEEN * down, up)
+    down, up = (down, BEYOND_SEEN * up) if case.metric.is_loss else (BEYOND_SEEN * down, up)
     return Draws(formula(np.moveaxis(sums, 0, -1)), down, up, block.effective_units, moves=moves)
 
 
