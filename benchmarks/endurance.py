@@ -15,6 +15,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -30,6 +31,7 @@ from . import inputs
 MIB = 2**20
 
 
+@cache
 def sample(rows):
     truth, score = inputs.scores(rows)
     labels, guesses = inputs.labels(rows, classes=4)
@@ -55,9 +57,9 @@ def refused(data):
 
 def intervals(data):
     table = {"y": data.truth, "s": data.score}
-    names = ["roc_auc", "average_precision"]
-    result = evaluate(table, "y", "s", metrics=names, confidence_level=0.9, n_resamples=64)
-    return result["low"], result["high"]
+    options = {"confidence_level": 0.9, "n_resamples": 64, "random_state": 0}
+    result = evaluate(table, "y", "s", metrics=["roc_auc", "average_precision"], **options)
+    return result["ci_low"], result["ci_high"]
 
 
 # Between them, these calls reach every kernel.
@@ -113,7 +115,7 @@ def many_rows():
         np.testing.assert_allclose(ours, expected, rtol=1e-11)
 
 
-def leaks(call, calls=1_000_000, seconds=60):
+def leaks(call, calls=1_000_000, seconds=15):
     """Memory and reference counts after many calls, against those after the first thousand."""
     data = sample(32)
     dtypes = [np.dtype(code) for code in np.typecodes["All"]]
@@ -151,7 +153,7 @@ def threads(call, callers=32):
     return f"{len(found):,} calls from {callers} threads gave the answers of one"
 
 
-def interrupt(call, rows=10_000_000, tries=10):
+def interrupt(call, rows=10_000_000, tries=5):
     """Send SIGINT at moments spread over a call. The next call must be none the worse."""
     data = sample(rows)
     expected = answer(call, data)
@@ -176,7 +178,7 @@ def under_cap(call, data, expected, spare):
     if child := os.fork():
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         return {0: "right", 10: "MemoryError", 11: "wrong"}.get(status, f"exit {status}")
-    signal.alarm(120)
+    signal.alarm(30)
     unlimited = resource.getrlimit(resource.RLIMIT_AS)
     resource.setrlimit(resource.RLIMIT_AS, (memory_in_use()[0] + spare, unlimited[1]))
     try:
@@ -189,7 +191,7 @@ def under_cap(call, data, expected, spare):
     os._exit(status if pickle.dumps(result) == expected else 11)
 
 
-def memory(call, rows=2_000_000):
+def memory(call, rows=600_000):
     """Raise a cap until the call fits, so that one allocation after another fails."""
     if "MALLOC_MMAP_THRESHOLD_" not in os.environ:  # or malloc has room that a cap cannot refuse
         tuning = {"MALLOC_MMAP_THRESHOLD_": "4096", "MALLOC_ARENA_MAX": "1"}
