@@ -1,5 +1,6 @@
 """One small pool of threads that drives the kernels."""
 
+import _thread
 import os
 import threading
 from collections import deque
@@ -42,6 +43,7 @@ class _Pool:
     def share(self, work: Callable[[], None], helpers: int) -> None:
         """Run ``work`` here, and on each of ``helpers`` threads that wakes in time."""
         self._grow(helpers)
+        helpers = min(helpers, self._size)
         offers = [(threading.Lock(), [partial(copy_context().run, work)]) for _ in range(helpers)]
         for ticket, job in offers:
             self._offers.put((ticket, job))  # type: ignore[arg-type]
@@ -55,7 +57,8 @@ class _Pool:
     def _grow(self, size: int) -> None:
         while self._size < size:
             try:
-                threading.Thread(target=self._serve, name="fasteval", daemon=True).start()
+                # Thread.start() would wait for ever for a thread that runs out of memory at once.
+                _thread.start_new_thread(self._serve, ())
             except RuntimeError:  # no more threads are to be had; the caller does their share
                 return
             self._size += 1
