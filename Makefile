@@ -30,9 +30,9 @@ upstream: $(VENV)/with-test
 # A failed bounds check in a kernel that cannot raise shows as an unraisable exception.
 sanitize: TESTS = $(KERNEL_TESTS)
 sanitize: $(VENV)/with-test $(VENV)/sanitized
-	PYTHONPATH=$(abspath $(VENV)/sanitized) PYTHONMALLOC=malloc \
+	PYTHONPATH=$(abspath $(VENV)/sanitized) UBSAN_OPTIONS=print_stacktrace=1 \
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) libstdc++.so.6" \
-	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
+	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:malloc_context_size=2 \
 	$(BIN)/python -m pytest -q --capture=sys -W error::pytest.PytestUnraisableExceptionWarning \
 		$(PYTEST_FLAGS) $(TESTS)
 
