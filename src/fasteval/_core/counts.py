@@ -81,11 +81,12 @@ class _Counts:
         codes, n_groups = (None, 1) if groups is None else (groups.codes, groups.count)
         if isinstance(y_true, np.ndarray) and isinstance(y_pred, np.ndarray):
             dtype, other = y_true.dtype, y_pred.dtype
-            if dtype.kind in "iubf" and other.kind in "iubf":
+            if dtype.kind in "iubf" and (other is dtype or other.kind in "iubf"):
                 limit = cls._direct_limit(len(y_true)) if n_groups == 1 else 16
                 if found := cls._kernel(y_true, y_pred, weights, codes, n_groups, limit):
+                    classes, cells = found
                     dtype = dtype if dtype is other else np.promote_types(dtype, other)
-                    return cls(found[0].astype(dtype, copy=False), found[1])
+                    return cls(classes if classes.dtype is dtype else classes.astype(dtype), cells)
         classes, truth, guess = encode_together(
             encode_classes(y_true, names[0]), encode_classes(y_pred, names[1]), names
         )

@@ -20,7 +20,7 @@ _DIRECT_LIMIT = (
 )  # labels up to here may index a table, if there are rows enough to pay for it
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class Coded:
     """Labels as ``classes[codes]``, with the classes sorted and the codes uint8 or int32.
 

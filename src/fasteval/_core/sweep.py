@@ -158,7 +158,7 @@ class Sweep:
         """
         around = None if within is None else np.concatenate(within, -1, dtype=float).ravel()
         sums = kernel.area_sums(self._piles, max_fpr or 0, around)
-        return Areas._make(sums.T if self._grouped else sums.tolist()[0])
+        return tuple.__new__(Areas, sums.T if self._grouped else sums.tolist()[0])
 
     def curve(self) -> Curve:
         return Curve._make(self._thresholds(cumulative=True))

@@ -244,23 +244,25 @@ cdef tuple _tally(Job* job, bint want_table, Py_ssize_t limit):
 
 
 cdef cnp.ndarray _table(const Job* job, cnp.ndarray present, cnp.ndarray cells):
-    """The cells of the labels that occur. Counts and sums are both moved as 64-bit words."""
+    """Shrink the cells in place to the labels that occur. Counts and sums both move as words."""
     cdef const cnp.npy_intp* labels = <cnp.npy_intp*>cnp.PyArray_DATA(present)
     cdef cnp.npy_intp k = len(present), group, row, i
-    cdef cnp.npy_intp[3] shape = [job.n_groups, k, k]
-    cdef cnp.PyArray_Dims dims = cnp.PyArray_Dims(&shape[not job.grouped], 2 + job.grouped)
-    if k == job.side and job.stripes == 1:
-        return cnp.PyArray_Newshape(cells, &dims, cnp.NPY_CORDER)
-    cdef cnp.ndarray table = _zeros(job, dims.len, dims.ptr)
-    cdef int64_t* out = <int64_t*>cnp.PyArray_DATA(table)
+    cdef int64_t* first = <int64_t*>cnp.PyArray_DATA(cells)
+    cdef int64_t* out = first
     cdef const int64_t* source
-    for group in range(job.n_groups):
+    for group in range(job.n_groups if k < job.side else 0):
         for row in range(k):
-            source = <int64_t*>cnp.PyArray_DATA(cells) + (group * job.side + labels[row]) * job.side
+            source = first + (group * job.side + labels[row]) * job.side
             for i in range(k):
                 out[i] = source[labels[i]]
             out += k
-    return table
+    cdef cnp.npy_intp[3] shape = [job.n_groups, k, k]
+    cdef cnp.PyArray_Dims dims = cnp.PyArray_Dims(&shape[not job.grouped], 2 + job.grouped)
+    cdef Py_ssize_t size = job.n_groups * k * k
+    if size < len(cells) < 2 * size:  # a block that is freed whole can be used again, unfaulted
+        return cnp.PyArray_Newshape(cells[:size], &dims, cnp.NPY_CORDER)
+    cnp.PyArray_Resize(cells, &dims, False, cnp.NPY_CORDER)
+    return cells
 
 
 cdef void _gather(

@@ -69,6 +69,8 @@ def _roc_auc(rows: Sweep, max_fpr: float | None = None) -> Any:
         areas = rows.areas(max_fpr)
         values = sweep.partial_roc_auc(areas, float(max_fpr))
     undefined = (areas.positives <= 0) | (areas.negatives <= 0)
+    if undefined is False:
+        return values
     return _replaced(values, undefined, np.nan, warn_undefined, _ONE_CLASS)
 
 
@@ -85,7 +87,7 @@ def _average_precision(rows: Sweep) -> Any:
 def _replaced(
     values: Any, undefined: Any, fill: float, warn: Callable[[str], None], message: str
 ) -> Any:
-    if undefined is False or not np.count_nonzero(undefined):
+    if not np.count_nonzero(undefined):
         return values
     warn(message)
     return fill if undefined is True else np.where(undefined, fill, values)

@@ -18,6 +18,7 @@ from .._core.groups import Groups
 from .._core.labels import Coded
 from .._core.sweep import Sweep
 from .._core.targets import Indicator, as_classes, as_target, encode_classes
+from .._kernels.columns import are_columns
 from .._kernels.piles import count_ones
 from ._means import usable_weights
 
@@ -25,24 +26,31 @@ _ZERO, _ONE, _BOTH = np.array([0]), np.array([1]), np.array([0, 1])
 
 
 def true_classes(y_true: Any) -> Coded | Indicator:
-    """Labels of 0 and 1 serve as their own codes, in whatever dtype they have."""
     target = as_target(y_true, "y_true")
     if isinstance(target, np.ndarray) and target.dtype.kind in "iubf":
-        if len(target) <= threads.CHUNK_ROWS:
-            ones = count_ones(target)
-        else:
-            counts = threads.map_chunks(count_ones, target)
-            ones = sum(counts) if min(counts) >= 0 else -1
-        if ones == len(target):
-            return Coded(np.zeros(ones, np.uint8), _ONE)
-        if ones >= 0:
-            return Coded(target, _BOTH if ones else _ZERO)
+        return _numeric_classes(target)
     return target if isinstance(target, Indicator) else encode_classes(target, "y_true")
+
+
+def _numeric_classes(labels: Array) -> Coded:
+    """Labels of 0 and 1 serve as their own codes, in whatever dtype they have."""
+    if len(labels) <= threads.CHUNK_ROWS:
+        ones = count_ones(labels)
+    else:
+        counts = threads.map_chunks(count_ones, labels)
+        ones = sum(counts) if min(counts) >= 0 else -1
+    if ones < 0:
+        return encode_classes(labels, "y_true")
+    if ones == len(labels):
+        return Coded(np.zeros(ones, np.uint8), _ONE)
+    return Coded(labels, _BOTH if ones else _ZERO)
 
 
 def ranking_inputs(
     y_true: Any, y_score: Any, sample_weight: Any
 ) -> tuple[Coded | Indicator, Array, Array | None]:
+    if sample_weight is None and are_columns(y_true, y_score):
+        return _numeric_classes(y_true), y_score, None
     truth = true_classes(y_true)
     scores, weights = scores_and_weights(truth, y_score, sample_weight)
     return truth, scores, weights
