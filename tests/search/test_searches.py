@@ -6,8 +6,6 @@ import numpy as np
 import pytest
 import scipy.sparse
 import scipy.stats
-from imblearn.over_sampling import SMOTE
-from imblearn.pipeline import make_pipeline as make_sampling_pipeline
 from sklearn import model_selection as theirs
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
@@ -181,7 +179,10 @@ def test_verbose_lines(capsys):
 
 
 def test_a_pipeline_with_a_sampler():
-    model = make_sampling_pipeline(StandardScaler(), SMOTE(k_neighbors=2), LogisticRegression())
+    # imbalanced-learn may not import with the newest scikit-learn.
+    imblearn = pytest.importorskip("imblearn", exc_type=ImportError)
+    sampler = imblearn.over_sampling.SMOTE(k_neighbors=2)
+    model = imblearn.pipeline.make_pipeline(StandardScaler(), sampler, LogisticRegression())
     grid = {"logisticregression__C": [0.1, 1], "smote__random_state": [0, None]}
     assert_same_search(model, grid, X, (X[:, 0] > 0.7).astype(int), scoring="neg_log_loss")
 
