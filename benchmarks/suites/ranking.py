@@ -67,6 +67,7 @@ def _plain(module, name, *data):
 
 
 def _peers(function, weighted):
+    """Not fastmetrics, whose AUC is of labels. polarbearings' curves are tables of other shape."""
     if function in CURVES:
         return {"polarbearings": partial(_polarbearings, CURVES[function])}
     if function not in AREAS:
@@ -76,7 +77,6 @@ def _peers(function, weighted):
     if function == "roc_auc_score" and not weighted:
         peers["polars-ds"] = _polars_ds
         peers["scikit-learn-intelex"] = partial(_plain, "sklearnex.metrics", function)
-        peers["fastmetrics"] = partial(_plain, "fastmetrics", "fast_roc_auc_score")
     return peers
 
 

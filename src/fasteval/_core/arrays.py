@@ -74,6 +74,8 @@ def _from_torch(tensor: Any, name: str) -> Array:
 def _from_arrow(column: Any, name: str) -> Array:
     if column.null_count:
         raise missing_values(name)
+    if getattr(column, "num_chunks", 1) > 1 and len(column) > 10_000:
+        column = column.combine_chunks()  # Arrow's allocator spares the page faults
     return column.__array__()
 
 
