@@ -52,7 +52,7 @@ def test_every_name_and_parameter_of_scikit_learn_is_here():
     [
         {"refit": True},
         {"scoring": ["f1", "roc_auc", "neg_log_loss"], "refit": "f1", "return_train_score": True},
-        {"scoring": lambda model, X, y: {"a": model.C, "b": -model.C}, "refit": "b"},
+        {"scoring": lambda model, X, y: {"a": 1, "b": model.score(X, y)}, "refit": "b"},
         {"scoring": "recall", "refit": lambda table: 1},
         {"scoring": "accuracy", "error_score": 0},
     ],
