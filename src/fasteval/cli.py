@@ -19,7 +19,8 @@ _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        _tell(f"{message} (see fasteval --help)")
+        hint = "files come before the flags; " if message.endswith("required: FILE") else ""
+        _tell(f"{message} ({hint}see fasteval --help)")
         sys.exit(2)
 
 
@@ -90,7 +91,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--confidence-level", type=float, metavar="X", help="add intervals, such as 0.95")
     add("--baseline", metavar="MODEL", help="compare each model with this one")
     add("--n-resamples", type=int, metavar="N", help="of the bootstrap (default: 1000)")
-    add("--resample-by", metavar="COLUMN", help="resample whole clusters, such as customers")
+    add("--resample-by", **many, help="resample whole clusters, such as customers")
     add("--random-state", type=int, metavar="N", help="seed of the bootstrap")
 
     add = parser.add_argument_group("output and resources").add_argument

@@ -89,7 +89,10 @@ def one_call(name, task, y, output, weights):
     if task == "regression":
         if name in ("r2", "explained_variance", "d2_absolute_error_score") and len(set(y)) == 1:
             return nan
-        return metric.function(y, output, **({} if name == "max_error" else options))
+        if name == "max_error":
+            counted = slice(None) if weights is None else weights > 0
+            return metric.function(y[counted], output[counted])
+        return metric.function(y, output, **options)
     if metric.response != LABEL:
         return _of_scores(name, y, output, options)
     guess = output if task == "labels" else output >= 0.5 if task == "binary" else output.argmax(1)

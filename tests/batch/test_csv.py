@@ -80,6 +80,15 @@ REFUSED = {
     "total on top": (CLEAN.replace("city\n", "city\nAll,4,2.525,Oslo\n"), "row 2, looks like a"),
     "total in a later cell": (CLEAN.replace("0.5,Oslo", "0.5,Oslo Total"), "row 4, looks like a"),
     "subtotal": (CLEAN.replace("3,1", "Subtotal,1"), "row 4, looks like a total"),
+    "unnamed subtotal": (CLEAN.replace("4,1,", ",2,1.65,\n4,1,"), "row 5, looks like a total"),
+    "subtotals": (
+        CLEAN.replace("4,1,", "Subtotal,2,1.65,x\n4,1,").replace("5,1,", "Subtotal,1,0.75,x\n5,1,"),
+        "row 5, looks like a total",
+    ),
+    "ragged latin-1": (
+        CLEAN.replace("2,0,", "\n,\n2,").encode("latin-1"),
+        "row 5: the header has 4 cells but this row has 3",
+    ),
     "second header": (CLEAN + CLEAN, "row 7, repeats the header"),
     "case": (CLEAN + "6,1,0.5,oslo\n", r"row 7, column 'city': 'oslo' .* 'Oslo' \(.*row 2,"),
     "word": (CLEAN.replace("0.75", "high"), "row 5, column 'score': 'high' is not a number"),
@@ -97,6 +106,7 @@ REFUSED = {
 }
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("name", REFUSED)
 def test_doubtful_files_name_the_cause(load, name):
     text, message = REFUSED[name]
@@ -145,6 +155,12 @@ def test_true_and_predicted_labels_share_a_type_and_a_spelling(load):
 
 def test_the_last_cell_may_hold_lines(load):
     assert load('x,y\n1,"a\n2,""b"""\n,\n', keys=["y"]) == {"y": ['a\n2,"b"']}
+
+
+def test_labels_of_both_signs_add_up_by_chance(load):
+    labels = [1, 1, -1, -1, 1, 1, -1, 1]
+    text = "y,remark\n" + "".join(f"{label},\n" for label in labels)
+    assert load(text, labels=["y"]) == {"y": labels}
 
 
 def test_total_may_be_a_value(load):

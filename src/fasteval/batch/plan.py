@@ -1,10 +1,11 @@
 """A request fitted to the shape of the data: what to compute, and from which fields."""
 
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 from functools import cached_property
+from os.path import commonprefix
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from .keys import join_classes, time_zone
 from .request import Model, Request, as_metrics, is_regression
 from .rows import Field, Rows
 from .sources.columns import as_column, slice_rows
+from .sources.headers import fold
 
 _USUAL = {
     "binary": ("roc_auc", "average_precision", "log_loss", "f1"),
@@ -72,7 +74,7 @@ class Plan:
         zones = {name: zone for name in request.by if (zone := time_zone(shapes[name]))}
         plan = cls(request, cells, matrices, zones)
         if request.labels is None and plan.is_binary and request.pos_label is None:
-            return replace(plan, classes=np.arange(2))
+            return plan.with_classes(np.arange(2)) if matrices else plan
         return plan if request.labels is None else plan.with_classes(request.labels)
 
     @cached_property
@@ -133,7 +135,20 @@ class Plan:
                 f"{_shown(classes)}. List the class of each column in labels."
             )
         self.check_classes(classes)
+        if self.request.labels is None:
+            for field in self.widths:
+                _check_order(field.columns, classes)
         return replace(self, classes=classes)
+
+    def remark_on(self, classes: Array) -> str:
+        """A note if two labels may be one, spelled in two ways."""
+        words = classes.tolist() if is_text(classes) else []
+        first: dict[str, str] = {}
+        for word in [*words, self.pos_label] if words and self.is_binary else words:
+            if (other := first.setdefault(fold(word), word)) != word:
+                pair = " and ".join(reprlib.repr(str(text)) for text in (other, word))
+                return f"the labels {pair} look alike, but count as different classes"
+        return ""
 
     def classes_in(self, rows: Rows, seen: Array) -> Array:
         """The labels in these rows or seen before, which must suit the plan."""
@@ -197,6 +212,27 @@ MULTICLASS_HINT = (
 
 def _shown(classes: Array) -> str:
     return reprlib.repr(classes[:7].tolist())
+
+
+def _check_order(columns: Sequence[str], classes: Array) -> None:
+    """Refuse columns that are named after the classes, such as p_dog and p_cat, out of order."""
+    labels = [int(label) if label in (0, 1) else label for label in classes.tolist()]
+    named, expected = _stems(columns), _stems(labels)
+    if named != expected and sorted(named) == sorted(expected):
+        order = [labels[expected.index(stem)] for stem in named]
+        raise ValueError(
+            f"The columns {reprlib.repr(list(columns))} are named after the classes, but not in "
+            f"the order {_shown(classes)}. Reorder them, or give their classes as labels: {order}."
+        )
+
+
+def _stems(names: Sequence[Any]) -> list[str]:
+    """The names without the start and the end that they all share."""
+    stems = [fold(str(name)).removesuffix(".0") for name in names]
+    for _ in range(2):
+        shared = len(commonprefix(stems))  # noqa: RUF071 (these are not paths)
+        stems = [stem[shared:][::-1] for stem in stems]
+    return stems
 
 
 def _emptied(column: Any, name: str) -> Any:

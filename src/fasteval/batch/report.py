@@ -10,7 +10,6 @@ from .dataset import Dataset
 from .keys import combine
 from .plan import Cell
 from .results import Result
-from .summaries import Totals
 
 
 def long_table(
@@ -30,7 +29,7 @@ def long_table(
         "metric": metrics[lines],
         **{name: column.ravel() for name, column in columns.items() if name != "note"},
         "n": totals.sizes[:, 0].repeat(n_cells),
-        "note": _notes(totals, np.isnan(columns["value"]), reasons, columns.get("note")),
+        "note": _notes(dataset, np.isnan(columns["value"]), reasons, columns.get("note")),
     }
     keys: dict[str, Array | Coded] = {}
     shown = totals.keys.shown(dataset.plan.zones)
@@ -43,9 +42,9 @@ def long_table(
 
 
 def _notes(
-    totals: Totals, undefined: Array, reasons: Sequence[str], remarks: Array | None
+    dataset: Dataset, undefined: Array, reasons: Sequence[str], remarks: Array | None
 ) -> Coded:
-    n_rows, n_dropped, n_weighty = totals.sizes.T
+    n_rows, n_dropped, n_weighty = dataset.totals.sizes.T
     why = np.where(undefined, np.arange(3, 3 + len(reasons), dtype=np.int32), np.int32(0))
     why[undefined & (n_weighty == 0)[:, None]] = 1
     why[n_rows == 0] = 2
@@ -58,6 +57,8 @@ def _notes(
         counts = encode(n_dropped, "note")
         texts = np.array([_omitted(count) for count in counts.classes.tolist()], object)
         parts.append(Coded(counts.codes.repeat(len(reasons)), texts))
+    if doubt := dataset.plan.remark_on(dataset.totals.classes):
+        parts.append(Coded(np.zeros(undefined.size, np.uint8), np.array([doubt], object)))
     if len(parts) == 1:
         return parts[0]
     joined = combine({str(index): part for index, part in enumerate(parts)}, undefined.size)

@@ -16,6 +16,16 @@ _BY_NAME = {
     name: metric for metric in METRICS.values() for name in (metric.name, metric.scorer_name)
 }
 
+# For hints only: by spelling, "mae" is nearest to max_error and "pr_auc" to roc_auc.
+_NICKNAMES = dict.fromkeys(["ap", "pr_auc", "auc_pr", "aucpr", "auprc"], "average_precision") | {
+    "mae": "mean_absolute_error",
+    "mape": "mean_absolute_percentage_error",
+    "mcc": "matthews_corrcoef",
+    "mse": "mean_squared_error",
+    "rmse": "root_mean_squared_error",
+    "sensitivity": "recall",
+}
+
 
 class Model(NamedTuple):
     """A model's columns of scores (one, or one a class) and of predictions. Either may be empty."""
@@ -78,7 +88,8 @@ def as_metrics(names: Any) -> tuple[Metric, ...]:
 
 def _as_metric(name: str) -> Metric:
     if name not in _BY_NAME:
-        nearest = get_close_matches(name.lower(), metric_names(), 1, 0.5)
+        meant = _NICKNAMES.get(name.lower(), name.lower().removesuffix("_score"))
+        nearest = get_close_matches(meant, metric_names(), 1, 0.5)
         hint = f"did you mean {nearest[0]!r}?" if nearest else f"use {', '.join(metric_names())}."
         raise ValueError(f"There is no metric {name!r}; {hint}")
     metric = _BY_NAME[name]

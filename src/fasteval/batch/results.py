@@ -34,6 +34,9 @@ class Result:
     def __len__(self) -> int:
         return len(self._columns[self.columns[0]])
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.columns)
+
     def __getitem__(self, name: str) -> Array:
         if name not in self._columns:
             raise KeyError(f"The result has no column {name!r}; its columns are {self.columns}.")

@@ -97,11 +97,16 @@ class Heap:
         return self._joined.pop()
 
 
+def _narrow_floats(rows: Rows) -> dict[Field, Any]:
+    return {f: c.dtype for f, c in rows.items() if f.role == "numbers" and c.dtype.char in "ef"}
+
+
 def in_runs(batches: Iterable[Rows], run_rows: int) -> Iterator[Rows]:
     """The batches joined into as few runs of at most ``run_rows`` rows as their order allows."""
-    heap = Heap()
+    heap, narrow = Heap(), _narrow_floats({})
     for rows in batches:
-        if heap.n_rows and heap.n_rows + count_rows(rows) > run_rows:
+        before, narrow = narrow, _narrow_floats(rows)  # widened, 0.7 would miss a threshold of 0.7
+        if heap.n_rows and (heap.n_rows + count_rows(rows) > run_rows or narrow != before):
             yield heap.pop()
         heap.add(rows)
         del rows

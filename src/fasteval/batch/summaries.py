@@ -1,5 +1,6 @@
 """The summaries of rows, each with a leading axis for the groups, and the metrics over them."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +12,7 @@ from .._core import threads
 from .._core.arrays import Array
 from .._core.counts import ClassCounts
 from .._core.labels import encode_together
-from .._core.sums import Sums, sum_errors, sum_scores, unite_terms
+from .._core.sums import LARGEST, Sums, sum_errors, sum_scores, unite_terms
 from .._core.sweep import Areas
 from ..metrics._contests import contests
 from ..metrics._row_ranking import top_k_hits
@@ -53,7 +54,7 @@ def inputs_of(plan: Plan, rows: Rows, feed: Feed) -> Inputs:
             _TWO,
         )
     if feed.summary is Summary.COUNTS and scores.ndim == 1:
-        scores = scores >= float(plan.request.threshold)
+        scores = _reaches(scores, plan.request.threshold)
     elif feed.summary is Summary.COUNTS:
         best = threads.map_chunks(lambda part: part.argmax(axis=1), output)
         scores = np.concatenate(best, dtype=np.int32)
@@ -61,6 +62,14 @@ def inputs_of(plan: Plan, rows: Rows, feed: Feed) -> Inputs:
     elif scores.ndim == 2 and plan.is_binary and feed.summary is not Summary.SCORE_SUMS:
         scores = scores[:, 1]
     return Inputs(truth, scores, np.arange(max(plan.n_columns, 2)))
+
+
+def _reaches(scores: Array, threshold: float) -> Array:
+    """Compared in the scores' own type, so that a float32 of 0.7 reaches 0.7."""
+    if scores.dtype.kind in "iu" and math.isfinite(threshold):
+        return scores >= (threshold if isinstance(threshold, np.integer) else math.ceil(threshold))
+    with np.errstate(over="ignore"):
+        return scores >= float(threshold)
 
 
 def each_feed(
@@ -140,6 +149,8 @@ class Totals:
             else:
                 whole = summary.outcomes() if isinstance(summary, ClassCounts) else summary
                 values |= values_of(plan, {feed: whole})
+        if not (has_weight := self.sizes[:, 2] > 0).all():
+            return {index: np.where(has_weight, found, np.nan) for index, found in values.items()}
         return values
 
 
@@ -152,7 +163,12 @@ def _add_up(plan: Plan, rows: Rows, feed: Feed) -> _Added:
         cells = ClassCounts.of(truth, values, weights, groups).select(np.arange(len(classes))).cells
         return ClassCounts(classes, cells[:, None] if groups is None else cells)
     add = sum_scores if feed.summary is Summary.SCORE_SUMS else sum_errors
-    sums = add(truth, values, unite_terms(m.terms for m in plan.feeds[feed]), weights, groups)
+    terms = unite_terms(m.terms for m in plan.feeds[feed])
+    sums = add(truth, values, terms, weights, groups)
+    if LARGEST in terms and weights is not None and not weights.all():
+        # No weight scales a maximum, yet a row of weight zero must not set it.
+        counted = sum_errors(truth, np.where(weights, values, truth), (LARGEST,), None, groups)
+        sums.table[..., 2 + terms.index(LARGEST)] = counted.total(LARGEST)
     if groups is not None:
         return sums
     return Sums(sums.terms, sums.table[None], None if sums.origins is None else sums.origins[None])

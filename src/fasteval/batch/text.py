@@ -18,15 +18,15 @@ def printable(text: str) -> str:
 
 def label(value: Any) -> str:
     """A key, name or class in full."""
+    if isinstance(value, float) and math.isnan(value):
+        return "NaN"
     return "(missing)" if value is None else printable(str(value))
 
 
 def rounded(value: Any) -> str:
     """A measure, to about four digits."""
-    if not isinstance(value, float):
+    if not isinstance(value, float) or math.isnan(value):
         return "" if value is None else label(value)
-    if math.isnan(value):
-        return "NaN"
     return f"{value:.4f}" if value == 0 or 0.001 <= abs(value) < 1e9 else f"{value:.2e}"
 
 

@@ -136,6 +136,7 @@ class _Goal:
     def _best_in(self, sweep: Sweep, within: Surroundings) -> tuple[Array, Array]:
         above, totals = within
         thresholds, tps, fps, bounds = sweep.curve()
+        _require_floats(thresholds)
         edges = np.array([0, len(thresholds)]) if bounds is None else bounds
         best = np.full((len(_COLUMNS), len(totals)), np.nan)
 
@@ -177,6 +178,16 @@ class _Goal:
             if least:
                 values[~(formulas.divide(*rate(outcomes)) >= least - ROUNDING)] = np.nan
         return values
+
+
+def _require_floats(scores: Array) -> None:
+    """A threshold that was rounded on its way to the result would cut the rows elsewhere."""
+    with np.errstate(all="ignore"):
+        if scores.dtype != float and (scores.astype(float).astype(scores.dtype) != scores).any():
+            raise ValueError(
+                "y_score has more digits than a float64 threshold can hold, as integers past 2**53 "
+                "do. Subtract an offset from the scores, or convert them to float64."
+            )
 
 
 def _outcomes(tp: Array, fp: Array, positives: Array, negatives: Array) -> Outcomes:

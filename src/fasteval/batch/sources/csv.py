@@ -75,14 +75,16 @@ class CsvFile:
         for cells, rows in read_records(self.path, self._header):
             strays.note_cells(cells, rows)
             block = self._parse(cells, rows, self._positions)
+            numbers = {}
             for name, column in block.columns.items():
                 categories = self._categories.get(name)
                 if categories is None:
-                    strays.note_numbers(name, column)
+                    numbers[name] = column
                     continue
                 categories.note(column, partial(block.locate, column=name), self._marks)
                 if categories.is_label and not categories.first_word:
-                    strays.note_numbers(name, categories.convert(column, pa.float64()))
+                    numbers[name] = categories.convert(column, pa.float64())
+            strays.note_numbers(numbers, cells, rows)
             yield block
         strays.check()
         self._marks.check()

@@ -2,10 +2,13 @@
 
 import csv
 import io
+import re
 import reprlib
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -22,6 +25,7 @@ from .headers import fold
 BLOCK_BYTES = 1 << 20  # also the longest row
 _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 100
+_RAGGED = re.compile(r"Row #(\d+): Expected (\d+) columns, got (\d+): (.*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -95,21 +99,34 @@ def _parse(path: Path, header: Header, ragged: list[Any]) -> Iterator[Any]:
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.binary())),
     )
     try:
-        with pa.input_stream(str(path)) as stream, pyarrow.csv.open_csv(stream, *options) as blocks:
-            yield from blocks
+        with pa.input_stream(str(path)) as stream:
+            quietly = partial(_quietly, on_ragged)
+            with quietly(pyarrow.csv.open_csv, stream, *options) as blocks:
+                while (block := quietly(next, blocks, None)) is not None:
+                    yield block
     except pa.ArrowInvalid as error:
         if "straddl" in str(error):
             raise ValueError(
                 f"{path} has a quotation mark that is never closed, or a row of over 1 MB."
             ) from error
-        if "Expected" in str(error) and ragged:
-            row = ragged[-1]
+        if found := _RAGGED.search(str(error)):
+            row, expected, actual, text = found.groups()
             raise ValueError(
-                f"{path}, row {row.number}: the header has {row.expected_columns} cells but this "
-                f"row has {row.actual_columns}: {reprlib.repr(row.text)}."
+                f"{path}, row {row}: the header has {expected} cells but this row has {actual}: "
+                f"{reprlib.repr(text)}."
             ) from error
         if "Empty CSV" not in str(error) and "Could not skip" not in str(error):
             raise
+
+
+def _quietly(handler: object, read: Callable[..., Any], *arguments: Any) -> Any:
+    """Before it raises, pyarrow prints a traceback for a ragged row that is not UTF-8."""
+    report = sys.unraisablehook
+    sys.unraisablehook = lambda fault: None if fault.object is handler else report(fault)
+    try:
+        return read(*arguments)
+    finally:
+        sys.unraisablehook = report
 
 
 def ends_in_quote(path: Path, header: Header) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from .records import Header, ends_in_quote
 _TOTAL = r"\s*((?i:(grand |sub-?)?totals?)|.{1,30} (Total|TOTAL)):?\s*"
 _SUMMARY = re.compile(_TOTAL + r"|(?i:\s*(sum|average|mean):?\s*)")
 _ADDENDS = 4  # fewer add up to another row by chance, as in 1, 2, 3
+_ROUNDING = 1e-3
 
 
 class StrayRows:
@@ -25,9 +26,11 @@ class StrayRows:
     def __init__(self, path: Path, header: Header, used: Collection[int]) -> None:
         self._path, self._header, self._used = path, header, used
         self._named_totals: dict[int, list[int]] = defaultdict(list)  # two rows a column at most
+        self._subtotals: list[int] = []
         self._last: list[str] = []
         self._first_row = self._last_row = 0
-        self._sums: dict[str, tuple[float, int, float, float]] = {}
+        # Each column's sum, addends, two largest sizes, and first and last value.
+        self._sums: dict[str, tuple[Any, ...]] = {}
 
     def note_cells(self, block: Any, rows: Array) -> None:
         repeats = np.ones(len(block), bool)
@@ -45,13 +48,24 @@ class StrayRows:
         self._last = [cells[-1].as_py().decode(errors="replace") for cells in block.columns]
         self._first_row, self._last_row = self._first_row or rows[0], rows[-1]
 
-    def note_numbers(self, name: str, column: Any) -> None:
-        """Keep the sum, the number of addends, and the first and last value."""
-        values = to_numpy(column.drop_null())
-        first, last = (column[end].as_py() or np.nan for end in (0, -1))
-        total, count, first, _ = self._sums.get(name, (0, 0, first, last))
-        with np.errstate(all="ignore"):
-            self._sums[name] = total + values.sum(), count + int((values != 0).sum()), first, last
+    def note_numbers(self, numbers: Mapping[str, Any], block: Any, rows: Array) -> None:
+        """A first subtotal adds up all rows above, exceeds them, and has a blank cell or a name."""
+        is_sum, stands_out = np.ones(len(rows), bool), np.zeros(len(rows), bool)
+        for name, column in numbers.items():
+            values = np.zeros(len(rows))
+            values[to_numpy(column.is_valid())] = to_numpy(column.drop_null())
+            total, count, *two_largest, first, _ = self._sums.get(name, (0, 0, 0, 0, values[0], 0))
+            sizes = np.append(two_largest, abs(values))
+            with np.errstate(all="ignore"):
+                totals, counts = total + values.cumsum(), count + (values != 0).cumsum()
+                is_sum &= abs(totals - 2 * values) <= _ROUNDING * sizes[2:]
+            stands_out |= (counts >= _ADDENDS) & (sizes[2:] > np.maximum.accumulate(sizes)[1:-1])
+            sizes.partition(-2)
+            self._sums[name] = totals[-1], counts[-1], *sizes[-2:], first, values[-1]
+        for row in np.flatnonzero(is_sum & stands_out).tolist():
+            cells = (cells[row].as_py().decode(errors="replace") for cells in block.columns)
+            if any(not cell.strip() or _SUMMARY.fullmatch(cell) for cell in cells):
+                self._subtotals.append(rows[row])
 
     def check(self) -> None:
         if not self._last:
@@ -61,7 +75,7 @@ class StrayRows:
                 f"{self._path}, row {self._last_row}, opens a quotation mark that is never closed."
             )
         totals = [rows[0] for rows in self._named_totals.values() if len(rows) == 1]
-        totals += self._summary_at_the_end() + self._sums_at_the_ends()
+        totals += self._subtotals + self._summary_at_the_end() + self._sums_at_the_ends()
         if totals:
             raise ValueError(
                 f"{self._path}, row {totals[0]}, looks like a total of other rows; remove it or, "
@@ -76,9 +90,10 @@ class StrayRows:
 
     def _sums_at_the_ends(self) -> list[int]:
         """The first or last row, if in every column of numbers it is the sum of the others."""
-        total, count, *ends = np.reshape(list(self._sums.values()), (-1, 4)).T
-        if not (count > _ADDENDS).any():
-            return []
+        table = np.reshape(list(self._sums.values()), (-1, 6)).T
+        (total, count, second_largest), ends = table[:3], table[4:]
         with np.errstate(all="ignore"):
-            are_sums = (abs(total / ends - 2) <= 1e-3).all(axis=1)
+            # Whole numbers of both signs, such as the labels -1 and 1, often add up to one of them.
+            is_telling = (count > _ADDENDS) & ((abs(ends) > second_largest) | (ends % 1 != 0))
+            are_sums = (abs(total / ends - 2) <= _ROUNDING).all(axis=1) & is_telling.any(axis=1)
         return np.array([self._first_row, self._last_row])[are_sums].tolist()

@@ -1,0 +1,82 @@
+"""Data that is easily scored as something it is not."""
+
+import numpy as np
+import pytest
+
+from fasteval import best_threshold, evaluate
+
+
+@pytest.mark.parametrize("cut", [1, 3])
+def test_labels_that_look_alike_stay_apart_and_are_named(cut):
+    log = {"y": ["Cat", "dog", "dog"], "p": ["dog", "dog", "cat "]}
+    batches = [{name: log[name][part] for name in log} for part in (slice(cut), slice(cut, 3))]
+    result = evaluate(batches, "y", y_pred="p", metrics="accuracy")
+    assert result["value"].tolist() == [1 / 3]
+    assert "'Cat' and 'cat ' look alike" in result["note"][0]
+    assert evaluate(log, "y", y_pred="y", metrics="accuracy")["note"].tolist() == [""]
+
+
+@pytest.mark.parametrize("call", [evaluate, best_threshold])
+@pytest.mark.parametrize("labels", [["spam", "Spam"], ["spam", "spam"]])
+def test_a_label_that_looks_like_the_positive_one_is_named(call, labels):
+    result = call({"y": labels, "s": [0.2, 0.9]}, "y", "s", pos_label="Spam")
+    assert all("look alike" in note for note in result["note"])
+
+
+@pytest.mark.parametrize(
+    ("classes", "columns"),
+    [
+        (["cow", "cat", "crow"], ["p_Cow_v2", "p_Cat_v2", "p_Crow_v2"]),
+        ([1, 10, 2], ["p1", "p10", "p2"]),
+        ([1.0, 3.0, 2.0], ["p1", "p3", "p2"]),
+        ([1, 0], ["p1", "p0"]),
+    ],
+)
+def test_class_columns_out_of_order_need_labels(classes, columns):
+    log = {"y": classes, **dict(zip(columns, np.eye(len(classes)), strict=True))}
+    with pytest.raises(ValueError, match="named after the classes, but not in the order"):
+        evaluate(log, "y", [columns])
+    assert evaluate(log, "y", [columns], labels=classes, metrics="accuracy")["value"] == [1]
+    ordered = [column for _, column in sorted(zip(classes, columns, strict=True))]
+    assert evaluate(log, "y", [ordered], metrics="accuracy")["value"] == [1]
+
+
+def test_a_score_meets_the_threshold_in_its_own_type():
+    batches = [{"y": [1], "s": np.array([0.7], dtype)} for dtype in ("f4", "f8", "f2", "f4")]
+    assert evaluate(batches, "y", "s", metrics="recall", threshold=0.7)["value"] == [1]
+
+
+@pytest.mark.parametrize(
+    ("low", "threshold"), [(2**53, 2**53 + 1), (2**53, np.int64(2**53 + 1)), (-3, -2.5)]
+)
+def test_integer_scores_meet_the_threshold_exactly(low, threshold):
+    log = {"y": [0, 1], "s": [low, low + 1]}
+    assert evaluate(log, "y", "s", metrics="accuracy", threshold=threshold)["value"] == [1]
+
+
+def test_the_best_threshold_is_never_rounded():
+    assert best_threshold({"y": [0, 1], "s": [0, 2**60]}, "y", "s")["threshold"] == [2**60]
+    with pytest.raises(ValueError, match="Subtract an offset"):
+        best_threshold({"y": [0, 1], "s": [2**53, 2**53 + 1]}, "y", "s")
+
+
+def test_a_row_without_weight_does_not_set_the_largest_error():
+    log = {"y": [1, 2, 3, 4], "p": [1, 2.5, 30, 9], "w": [1, 0.1, 0, 0], "g": [0, 0, 0, 1]}
+    options = {"y_pred": "p", "sample_weight": "w", "metrics": ["r2", "max_error"]}
+    assert evaluate(log, "y", **options)["value"][1] == 0.5
+    np.testing.assert_equal(evaluate(log, "y", by="g", **options)["value"][1::2], [0.5, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [("mae", "mean_absolute_error"), ("PR_AUC", "average_precision"), ("f1_score", "f1")],
+)
+def test_the_hint_for_a_nickname_is_the_metric_it_means(name, meant):
+    with pytest.raises(ValueError, match=f"did you mean '{meant}'"):
+        evaluate({"y": [0]}, "y", "y", metrics=name)
+
+
+def test_a_result_iterates_over_its_column_names():
+    result = evaluate({"y": [0]}, "y", "y")
+    assert list(result) == ["model", "metric", "value", "n", "note"]
+    assert "diff" not in result
