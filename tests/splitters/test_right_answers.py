@@ -118,3 +118,26 @@ def test_a_single_column_is_as_good_as_a_vector():
     np.testing.assert_equal(list(cv.split(y, y[:, None], groups[:, None])), want)
     with pytest.raises(ValueError, match="y must be 1-D"):
         next(cv.split(y, np.c_[y, y], groups))
+
+
+@pytest.mark.parametrize("option", ["gap", "max_train_size"])
+def test_time_series_refuses_negative_lengths(option):
+    with pytest.raises(ValueError, match=f"{option} must not be negative"):
+        next(ms.TimeSeriesSplit(2, **{option: -1}).split(range(12)))
+
+
+def test_time_series_lengths_do_not_wrap_in_small_integers():
+    cv = ms.TimeSeriesSplit(2, max_train_size=np.uint8(6), test_size=np.uint8(200), gap=np.int8(1))
+    assert [train.tolist() for train, _ in cv.split(range(404))] == [[0, 1, 2], [*range(197, 203)]]
+
+
+@pytest.mark.parametrize("fold", [0.5, np.nan])
+def test_predefined_folds_are_whole_numbers(fold):
+    with pytest.raises(ValueError, match="test_fold"):
+        ms.PredefinedSplit(np.array([0, 1, fold]))
+
+
+def test_a_null_in_a_table_of_strata_is_named():
+    strata = pd.DataFrame({"a": list("xxyy"), "b": [1, 1, None, None]}).convert_dtypes()
+    with pytest.raises(ValueError, match="stratify contains NaN or missing"):
+        ms.train_test_split(range(4), test_size=2, stratify=strata)

@@ -53,6 +53,8 @@ def _converter(kind: type) -> Callable[[Any, str], Array]:
         return lambda values, name: values.to_numpy()
     if hasattr(kind, "__array__"):
         return lambda values, name: np.asarray(values.__array__())
+    if kind is memoryview:
+        return lambda values, name: np.asarray(values)
     if issubclass(kind, Sequence) and not issubclass(kind, str | bytes):
         return _from_sequence
     return _from_other
@@ -98,6 +100,9 @@ def _from_sequence(values: Sequence[Any], name: str) -> Array:
         array = np.asarray(items)
     except ValueError as error:
         raise ValueError(f"{name} has rows of unequal length.") from error
+    if array.ndim > 1 and any(hasattr(kind, "mask") for kind in set(map(type, items))):
+        for row in items:
+            as_array(row, name)  # NumPy has dropped the rows' masks
     # NumPy turns numbers among strings into text, and rounds large integers among floats.
     if array.dtype.kind == "U" or (array.dtype == float and (abs(array) >= 2**53).any()):
         return np.array(items, object)
@@ -177,6 +182,6 @@ def check_weight_total(total: float, weights: Array | None) -> None:
         return
     require_finite(weights, "sample_weight")
     if total:
-        raise ValueError("sample_weight is too large: its sum overflows. Scale the weights down.")
+        raise ValueError("sample_weight is too large: sums of it overflow. Scale the weights down.")
     if not weights.any():
         raise ValueError("sample_weight must contain at least one non-zero number.")

@@ -95,6 +95,12 @@ def check_same_type(arrays: Sequence[Array], names: Sequence[str]) -> None:
             f"Mix of label input types: {' and '.join(names)} hold strings on one side and "
             "numbers on the other; use one type."
         )
+    kinds = {array.dtype.kind for array in arrays if len(array)} - {"O"}
+    if len(kinds) > 1 and not kinds.isdisjoint("mM"):
+        raise ValueError(
+            f"Mix of label input types: {' and '.join(names)} must both hold dates, both "
+            "durations, or neither."
+        )
 
 
 def unite_classes(arrays: Sequence[Array], names: Sequence[str]) -> Array:

@@ -142,7 +142,8 @@ class ClassCounts(_Counts):
     def check_weights(self, weights: Array | None) -> None:
         if weights is not None:
             with np.errstate(all="ignore"):
-                check_weight_total(float(self.total().sum()), weights)
+                # Formulas double the hits, and pool the cells of all classes.
+                check_weight_total(float(self.total().sum()) * 2 * len(self.classes), weights)
 
     def _absent(self) -> Array:
         cells = np.zeros(self.cells.shape[:-1], self.cells.dtype)

@@ -33,7 +33,7 @@ class Multilabel:
             truth, guess = y_true.dense(), y_pred.dense()
         with np.errstate(all="ignore"):
             total = len(y_true) if weights is None else float(weights.sum(dtype=float))
-        check_weight_total(total, weights)
+        check_weight_total(total * 2 * truth.shape[1], weights)  # as in ClassCounts
         return cls(truth, guess, weights, total)
 
     @property

@@ -63,7 +63,7 @@ def _of_positive_class(counts: Counts, pos_label: Any) -> Outcomes:
             f"Target is {kind} but average='binary'. Choose 'micro', 'macro', 'weighted' or None."
         )
     classes = counts.classes.tolist()
-    if len(classes) == 2 and pos_label not in classes:
+    if (len(classes) == 2 or pos_label is None) and pos_label not in classes:
         raise ValueError(f"pos_label={pos_label!r} is not a valid label: the labels are {classes}.")
     return counts.outcomes_of(pos_label)
 

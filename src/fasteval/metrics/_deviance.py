@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 from .._core.options import checked, real
 from .._core.sums import SQUARED, TARGET_MOMENTS, Sums, Term, Terms, sum_errors
 from ._means import Inputs, single_output_inputs, skill, sums_to_average, undefined_for_one_row
+from ._scaling import is_extreme, with_scaled_targets
 
 _powers = real(None, 0, "right") | real(1, None, "left")
 
 
 def _term(power: float) -> Term:
-    return Term("tweedie", power) if power else SQUARED
+    return Term("tweedie", float(power)) if power else SQUARED
 
 
 def _deviance_sums(inputs: Inputs, term: Term, more: Terms = ()) -> Sums:
@@ -135,6 +136,10 @@ def d2_tweedie_score(
     if sums.rows == 1:
         return undefined_for_one_row("D^2")
     spread = sums.spread(TARGET_MOMENTS)
+    if is_extreme(spread):
+        inputs = with_scaled_targets(inputs)[0]
+        sums = _deviance_sums(inputs, term, TARGET_MOMENTS)
+        spread = sums.spread(TARGET_MOMENTS)
     if not (power and spread):
         return skill(sums.total(term), spread)
     return skill(sums.mean(term), _deviance_of_the_mean(inputs, term, sums))

@@ -8,13 +8,14 @@ import numpy as np
 
 from .._core.arrays import (
     Array,
+    as_array,
     as_numbers,
     as_weights,
     check_lengths,
     check_weight_total,
     require_finite,
 )
-from .._core.errors import warn_undefined
+from .._core.errors import missing_values, warn_undefined
 from .._core.options import Rule, one_of
 from .._core.sums import Sums, Terms, Value, share_explained
 
@@ -29,7 +30,9 @@ variance_averages = averages | one_of("variance_weighted")
 
 def regression_inputs(y_true: Any, y_pred: Any, sample_weight: Any) -> Inputs:
     """Two vectors, or two matrices of several columns, and the rows' weights."""
-    y, predicted = as_numbers(y_true, "y_true"), as_numbers(y_pred, "y_pred")
+    y, predicted = as_array(y_true, "y_true"), as_array(y_pred, "y_pred")
+    if y.dtype.kind not in "fiub" or predicted.dtype.kind not in "fiub":
+        y, predicted = _as_quantities(y, predicted)
     if y.ndim != 1 or predicted.ndim != 1 or not 0 < len(y) == len(predicted):
         check_lengths(y_true=y, y_pred=predicted)
         y, predicted = as_columns(y, "y_true"), as_columns(predicted, "y_pred")
@@ -39,6 +42,17 @@ def regression_inputs(y_true: Any, y_pred: Any, sample_weight: Any) -> Inputs:
                 f"{y.size // len(y)} and {predicted.size // len(y)}."
             )
     return y, predicted, None if sample_weight is None else as_weights(sample_weight, len(y))
+
+
+def _as_quantities(y: Array, predicted: Array) -> tuple[Array, Array]:
+    """Numbers. Dates or durations on both sides count in the finer of their units."""
+    if y.dtype.kind not in "mM" or y.dtype.kind != predicted.dtype.kind:
+        return as_numbers(y, "y_true"), as_numbers(predicted, "y_pred")
+    for name, times in ("y_true", y), ("y_pred", predicted):
+        if np.isnat(times).any():
+            raise missing_values(name)
+    unit = np.promote_types(y.dtype, predicted.dtype)
+    return y.astype(unit).view(np.int64), predicted.astype(unit).view(np.int64)
 
 
 def single_output_inputs(y_true: Any, y_pred: Any, sample_weight: Any) -> Inputs:

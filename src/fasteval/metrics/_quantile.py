@@ -18,6 +18,7 @@ from ._means import (
     usable_weights,
 )
 from ._regression import mean_loss
+from ._scaling import is_extreme, with_scaled_targets
 from ._sum_formulas import mean_of
 
 
@@ -30,8 +31,11 @@ def _checked_weights(weights: Any) -> Any:
 def _d2_pinball(inputs: Inputs, alpha: float, multioutput: Any) -> Any:
     y, predicted, weights = inputs
     losses = pinball_losses(y, predicted, alpha, _checked_weights(weights))
+    if is_extreme(losses[1]):
+        y, predicted, weights = with_scaled_targets(inputs)[0]
+        losses = pinball_losses(y, predicted, alpha, _checked_weights(weights))
     score = over_outputs(skill(*losses), multioutput, inputs)
-    return score if len(y) > 1 else undefined_for_one_row("D^2")
+    return score if len(inputs[0]) > 1 else undefined_for_one_row("D^2")
 
 
 @checked(multioutput=averages)
@@ -81,7 +85,7 @@ def mean_pinball_loss(
     1.5
     """
     inputs = regression_inputs(y_true, y_pred, sample_weight)
-    return mean_loss(mean_of(Term("pinball", alpha)), inputs, multioutput)
+    return mean_loss(mean_of(Term("pinball", alpha)), inputs, multioutput, degree=1)
 
 
 @checked(alpha=real(0, 1), multioutput=averages)

@@ -19,11 +19,16 @@ from ._means import (
     undefined_for_one_row,
     variance_averages,
 )
+from ._scaling import is_extreme, loss_of_scaled_errors, with_scaled_targets
 
 
-def mean_loss(formula: formulas.Formula, inputs: Inputs, multioutput: Any) -> Any:
+def mean_loss(formula: formulas.Formula, inputs: Inputs, multioutput: Any, degree: int = 0) -> Any:
+    """A loss has a ``degree`` if it grows as that power of the errors, whatever the targets."""
     sums = sums_to_average(sum_errors, inputs, formula.terms)
-    return over_outputs(formula.of(sums), multioutput, inputs)
+    loss = formula.of(sums)
+    if degree and is_extreme(sums.total(formula.terms[0])):
+        loss = loss_of_scaled_errors(formula, degree, inputs, loss)
+    return over_outputs(loss, multioutput, inputs)
 
 
 def _mean_log_loss(formula: formulas.Formula, inputs: Inputs, multioutput: Any) -> Any:
@@ -41,8 +46,14 @@ def _explained(
     formula: formulas.Skill, inputs: Inputs, multioutput: Any, force_finite: bool
 ) -> Any:
     loss, variance = formula.losses(sums_to_average(sum_errors, inputs, formula.terms))
+    shares = variance
+    if is_extreme(variance):
+        scaled, exponents = with_scaled_targets(inputs)
+        loss, variance = formula.losses(sums_to_average(sum_errors, scaled, formula.terms))
+        top = exponents.max(where=variance != 0, initial=exponents.min())
+        shares = np.ldexp(variance, 2 * (exponents - top))
     if isinstance(multioutput, str) and multioutput == "variance_weighted":
-        multioutput = variance if type(variance) is not float and variance.any() else None
+        multioutput = shares if type(variance) is not float and variance.any() else None
     return over_outputs(skill(loss, variance, force_finite), multioutput, inputs)
 
 
@@ -71,7 +82,8 @@ def mean_squared_error(
     >>> mean_squared_error([1, 2, 4, 8], [1, 3, 4, 5])
     2.5
     """
-    return mean_loss(formulas.MSE, regression_inputs(y_true, y_pred, sample_weight), multioutput)
+    inputs = regression_inputs(y_true, y_pred, sample_weight)
+    return mean_loss(formulas.MSE, inputs, multioutput, degree=2)
 
 
 @checked(multioutput=averages)
@@ -91,7 +103,8 @@ def root_mean_squared_error(
     >>> root_mean_squared_error([0, 0], [1, 7])
     5.0
     """
-    return mean_loss(formulas.RMSE, regression_inputs(y_true, y_pred, sample_weight), multioutput)
+    inputs = regression_inputs(y_true, y_pred, sample_weight)
+    return mean_loss(formulas.RMSE, inputs, multioutput, degree=1)
 
 
 @checked(multioutput=averages)
@@ -111,7 +124,8 @@ def mean_absolute_error(
     >>> mean_absolute_error([1, 2, 4, 8], [1, 3, 4, 5])
     1.0
     """
-    return mean_loss(formulas.MAE, regression_inputs(y_true, y_pred, sample_weight), multioutput)
+    inputs = regression_inputs(y_true, y_pred, sample_weight)
+    return mean_loss(formulas.MAE, inputs, multioutput, degree=1)
 
 
 @checked(multioutput=averages)

@@ -1,5 +1,6 @@
 """The classification report."""
 
+from collections.abc import Mapping, MappingView
 from typing import Any
 
 import numpy as np
@@ -72,7 +73,10 @@ def _as_written_in(truth: Labels, counts: ClassCounts) -> Array:
 def _names(classes: Any, target_names: ArrayLike | None, chosen: bool) -> list[Any]:
     if target_names is None:
         return [str(label) for label in classes]
-    names = as_array(target_names, "target_names").tolist()
+    if isinstance(target_names, list | tuple | Mapping | MappingView):
+        names = list(target_names)
+    else:
+        names = as_array(target_names, "target_names").tolist()
     if len(names) != len(classes):
         problem = f"does not match size of target_names: {len(classes)} against {len(names)}."
         if not chosen:

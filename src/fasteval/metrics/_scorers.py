@@ -64,7 +64,7 @@ class _Scoring:
             warn(
                 f"There is an overlap between the scorer's own options and its metadata: {overlap}."
             )
-        ours = getattr(metric, "__module__", "").startswith(__package__)
+        ours = str(getattr(metric, "__module__", "")).startswith(__package__)
         pos_label = options.get("pos_label")
         if "pos_label" not in options:
             pos_label = _default_pos_label(metric) if ours else scorer._get_pos_label()
@@ -76,7 +76,11 @@ class _Scoring:
         metric.check_options(options)
         if self._counts is None or weights is not self._counted_weights:
             self._counts, self._counted_weights = count(self._y_true, response, weights), weights
-        return scorer._sign * FROM_COUNTS[metric](self._counts, **options)
+        try:
+            return scorer._sign * FROM_COUNTS[metric](self._counts, **options)
+        except TypeError:
+            metric(self._y_true, response, **options)  # names itself, if an option is unknown
+            raise
 
 
 class MultiScorer(private._MultimetricScorer):

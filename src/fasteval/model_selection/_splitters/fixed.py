@@ -1,10 +1,11 @@
 """Splits that the data dictates: by time, or by folds given in advance."""
 
+from operator import index
 from typing import Any
 
-import numpy as np
 from sklearn import model_selection as sk
 
+from ..._core.arrays import as_array
 from ..._core.labels import encode
 from ..._kernels.rows import row_range
 from .._rows import count_rows
@@ -22,10 +23,15 @@ class TimeSeriesSplit(Splitter, sk.TimeSeriesSplit):
     """
 
     def _splits(self, X: Any, y: Any, groups: Any) -> Splits:
-        n_rows, n_splits, gap = count_rows(X), self.n_splits, self.gap
-        size = n_rows // (n_splits + 1) if self.test_size is None else self.test_size
+        n_rows, n_splits = count_rows(X), self.n_splits
+        gap, reach = index(self.gap), index(self.max_train_size or n_rows)
+        if gap < 0:
+            raise ValueError(f"gap must not be negative, or test rows are trained on; got {gap}.")
+        if reach < 0:
+            raise ValueError(f"max_train_size must not be negative, got {reach}.")
+        size = n_rows // (n_splits + 1) if self.test_size is None else index(self.test_size)
         first = n_rows - n_splits * size
-        if n_splits >= n_rows or size < 1 or first <= max(gap, 0):
+        if n_splits >= n_rows or size < 1 or first <= gap:
             raise ValueError(
                 f"With n_splits={n_splits}, test_size={size} and gap={gap}, {n_rows} samples "
                 "leave a train or test set empty."
@@ -33,7 +39,7 @@ class TimeSeriesSplit(Splitter, sk.TimeSeriesSplit):
         rows = row_range(0, n_rows)
         for start in range(first, n_rows, size):
             end = start - gap
-            begin = max(end - self.max_train_size, 0) if self.max_train_size else 0
+            begin = max(end - reach, 0)
             yield rows[begin:end], rows[start : start + size]
 
 
@@ -45,7 +51,10 @@ class PredefinedSplit(Splitter, sk.PredefinedSplit):
     """
 
     def __init__(self, test_fold: Any) -> None:
-        self.test_fold = np.array(test_fold, dtype=int)
+        given = as_array(test_fold, "test_fold")
+        if given.dtype.kind == "f" and (encode(given, "test_fold").classes % 1).any():
+            raise ValueError("test_fold must hold whole numbers.")
+        self.test_fold = given.astype(int)
         folds = encode(self.test_fold, "test_fold").classes
         self.test_fold, self.unique_folds = self.test_fold.ravel(), folds[folds != -1]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.arrays import Array
+from ..._core.arrays import Array, is_missing
 from ..._core.labels import Coded, as_labels, encode, translate
 from ..._kernels.shuffle import Stream
 from ..._kernels.strata import Strata, join_runs
@@ -17,7 +17,7 @@ def encode_strata(y: Any, name: str) -> Coded:
     labels = None if y is None else as_labels(y, name)
     if not isinstance(labels, np.ndarray) or labels.ndim != 2 or not labels.size:
         return encode_column(labels, name)
-    if labels.dtype.hasobject and all(cell == cell for cell in labels.flat):
+    if labels.dtype.hasobject and all(c is None or not is_missing(c) for c in labels.flat):
         labels = labels.astype(str)  # a column may mix types
     coded = encode_column(labels[:, 0], name)
     for values in labels.T[1:]:
