@@ -1,9 +1,11 @@
 """Data that is easily scored as something it is not."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
-from fasteval import best_threshold, evaluate
+from fasteval import Evaluator, best_threshold, evaluate
 
 
 @pytest.mark.parametrize("cut", [1, 3])
@@ -41,9 +43,31 @@ def test_class_columns_out_of_order_need_labels(classes, columns):
     assert evaluate(log, "y", [ordered], metrics="accuracy")["value"] == [1]
 
 
-def test_a_score_meets_the_threshold_in_its_own_type():
+def test_an_evaluator_warns_of_labels_that_look_alike():
+    evaluator = Evaluator("accuracy")
+    evaluator.update(["Cat"], ["Cat"])
+    evaluator.update(["dog"], ["cat"])
+    with pytest.warns(UserWarning, match="'Cat' and 'cat' look alike"):
+        assert evaluator.result() == {"accuracy": 0.5}
+
+
+def test_a_score_meets_the_threshold_in_its_own_type(tmp_path):
     batches = [{"y": [1], "s": np.array([0.7], dtype)} for dtype in ("f4", "f8", "f2", "f4")]
-    assert evaluate(batches, "y", "s", metrics="recall", threshold=0.7)["value"] == [1]
+    for number, batch in enumerate(batches):
+        pq.write_table(pa.table(batch), tmp_path / f"{number}.parquet")
+    for data in (batches, tmp_path):
+        assert evaluate(data, "y", "s", metrics="recall", threshold=0.7)["value"] == [1]
+
+
+def test_a_fraction_among_labels_is_located():
+    with pytest.raises(ValueError, match=r"row index 2, column 'y' is 0\.5, but class labels"):
+        evaluate({"y": [0, 1, 0.5], "s": [0.1, 0.2, 0.3]}, "y", "s")
+
+
+def test_the_interval_of_a_binary_brier_score_ends_at_one():
+    log = {"y": [0, 1, 0, 1, 1], "s": [0.9, 0.1, 0.99, 0.2, 0.05]}
+    result = evaluate(log, "y", "s", metrics="brier_score", confidence_level=0.95, random_state=0)
+    assert result["value"] < result["ci_high"] <= 1
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,7 @@ def test_perfect_and_identical_models_keep_their_doubt(metric, more):
     assert row["value"] == 1 and 0.4 < row["ci_low"] < 0.9
     assert row["ci_high"] == pytest.approx(1)
     assert row["diff_low"] < -0.05 and row["diff_high"] > 0.05 and row["p_value"] == 1
-    assert "mid-p" in row["note"] and "never differ" in row["note"]
+    assert "mid-p" in row["note"] and "difference does not vary" in row["note"]
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "roc_auc", "log_loss"])

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self, TypeGuard
 import numpy as np
 
 from .._core.arrays import Array, as_array, as_numbers, check_lengths
-from .._core.errors import invalid_parameter
+from .._core.errors import invalid_parameter, warn
 from ..metrics._table import LABEL
 from . import request
 from .plan import Plan
@@ -135,6 +135,8 @@ class Evaluator:
         if not self._state or not self._state.totals.sizes[0, 2]:
             return {metric.name: math.nan for metric in self._request.metrics}
         plan, _, totals = self._state
+        if doubt := plan.remark_on(totals.classes):
+            warn(f"In this evaluator, {doubt}.")
         values = totals.values(plan)
         if self._kept.n_rows:
             values |= values_from_rows(plan, self._kept.join())

@@ -117,10 +117,24 @@ def _require_within(batch: Batch, name: str, values: Array, low: Any, high: Any,
     raise ValueError(f"{batch.locate(place[0], name)} must be {what}, got {values[place]}.")
 
 
+def _require_whole(batch: Batch, name: str) -> None:
+    column = batch[name]
+    if isinstance(column, np.ndarray) and column.dtype.kind == "f" and column.ndim == 1:
+        for row in np.flatnonzero(np.floor(column) < column)[:1]:
+            raise ValueError(
+                f"{batch.locate(row, name)} is {column[row]}, but class labels cannot be "
+                "continuous. Scores go in y_score; for regression, name metrics such as 'r2'."
+            ) from None
+
+
 def _labels(plan: Plan, batch: Batch, name: str) -> Coded:
     if not len(batch):
         return Coded(np.empty(0, np.uint8), np.empty(0))
-    labels = encode_classes(batch[name], f"Column {name!r}")
+    try:
+        labels = encode_classes(batch[name], f"Column {name!r}")
+    except ValueError:
+        _require_whole(batch, name)
+        raise
     if plan.is_binary and plan.request.pos_label is None:
         for code, label in enumerate(labels.classes[:3].tolist()):
             if label in (0, 1):

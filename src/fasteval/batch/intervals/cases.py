@@ -27,6 +27,11 @@ class Case(NamedTuple):
         return id(self.truth), id(self.values)
 
     @property
+    def bounds(self) -> tuple[float, float]:
+        is_halved = self.metric.name == "brier_score" and self.n_classes == 2
+        return (0, 1) if is_halved else self.metric.bounds
+
+    @property
     def is_discrete(self) -> bool:
         return self.metric.summary in (Summary.COUNTS, Summary.TOP_TWO)
 

@@ -70,7 +70,7 @@ def class_draws(
         moves = with_row(block.typical_weights(case, of_units)) - case.value
         return np.array([np.fmax.reduce(side, axis=0, initial=0) for side in (-moves, moves)])
 
-    (low, high), value = case.metric.bounds, case.value
+    (low, high), value = case.bounds, case.value
     # Resampling biases a nonlinear metric as sampling did. A ratio may have no mean to show it.
     bias = replicates.mean(-1) - value if np.isfinite(high) else np.zeros(len(value))
     replicates = replicates - bias[:, None]

@@ -31,7 +31,7 @@ _NOTES = (
     "no interval: the errors do not vary",
     "bootstrap in place of DeLong: too few rows of a class, or of misordered pairs",
     "the resamples do not vary: mid-p interval, from one unseen row",
-    "the models never differ here: their difference allows for one unseen row",
+    "the difference does not vary: its interval allows for one unseen row",
     "no test: too few independent rows or clusters, or no variation",
 )
 _LARGEST, _FEW_ROWS, _FEW_CLUSTERS, _CONSTANT, _NOT_DELONG, _FLAT, _ALIKE, _NO_TEST = (

@@ -25,7 +25,7 @@ def _lifts(case: Case, draws: Draws) -> Array:
     half = n_resamples // 2
     weights = -np.log((np.arange(half) + 0.5) / half)  # evenly spread exponentials
     lifts = np.zeros(draws.replicates.shape)
-    for side, bound, step in zip((1, -1), case.metric.bounds, (-draws.down, draws.up), strict=True):
+    for side, bound, step in zip((1, -1), case.bounds, (-draws.down, draws.up), strict=True):
         out, replicates = lifts[:, ::side][:, :half], draws.replicates[:, ::side][:, :half]
         if np.isinf(bound):
             out[:] = step[:, None] * weights
@@ -62,7 +62,7 @@ def interval(case: Case, draws: Draws, level: float) -> Array:
     stretch = scale * stdtrit(freedom, tail) / ndtri(rank / (n_resamples + 1))
     reach = (replicates[:, [rank - 1, -rank]].T - value) * stretch
     reach = np.sqrt(np.maximum(reach * _OUTWARD, 0) ** 2 + draws.missed * ndtri(tail) ** 2)
-    limits = np.clip(value + (reach + _margins(draws.bias)) * _OUTWARD, *case.metric.bounds)
+    limits = np.clip(value + (reach + _margins(draws.bias)) * _OUTWARD, *case.bounds)
     return np.where(is_flat(limits.T, value), np.nan, limits)
 
 
@@ -101,7 +101,7 @@ def compare(block: Block, cases: list[Case], draws: list[Draws]) -> tuple[Array,
     scale, freedom = _small_sample(np.minimum(draws[0].units, draws[1].units))
     spread = scale * np.sqrt(2 * np.array([_size(falls), _size(rises)]) ** 2 + missed)
     spread = np.where(is_flat(deviations, magnitude), np.nan, spread)
-    diff, span = cases[0].value - cases[1].value, np.ptp(cases[0].metric.bounds)
+    diff, span = cases[0].value - cases[1].value, np.ptp(cases[0].bounds)
     margins = _margins(draws[0].bias - draws[1].bias)
     reach = spread * stdtrit(freedom, (1 + block.settings.confidence_level) / 2) + margins
     beyond_zero = np.max((-diff * _OUTWARD - margins) / spread, axis=0, initial=0)

@@ -46,7 +46,10 @@ class FileSource:
 
     def _cast(self, column: Any, name: str, path: Path) -> Any:
         target = self.types[name]
-        if _value_type(column.type) != target:
+        # A float32 stays one: widened, 0.7 would miss a threshold of 0.7.
+        if _value_type(column.type) != target and not (
+            pa.types.is_floating(column.type) and pa.types.is_floating(target)
+        ):
             with _naming(f"{path}, column {name!r},"):
                 column = column.cast(target)
         return plain(column)
