@@ -93,7 +93,8 @@ def test_indicator_matrices(name, data, problem):
     y_true, y_pred, weights = problem
     weights = None if weights is None else weights.astype(np.result_type(weights, int))
     options = draw_options(data, name, np.arange(y_true.shape[1]))
-    if options.get("average") == "samples" and weights is not None:
+    by_sample = options.get("average") == "samples" or name == "classification_report"
+    if by_sample and weights is not None:
         weights = weights + 1  # it calls the score of any row of weight zero undefined
     assert_like_sklearn(name, y_true, y_pred, sample_weight=weights, **options)
 

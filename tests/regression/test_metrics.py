@@ -361,8 +361,8 @@ def test_one_row_has_no_score(name):
 def test_results_do_not_depend_on_threads_or_instructions(name):
     y, predicted = np.random.default_rng(0).random((2, 20_000))
     results = set()
-    for n_threads, avx2 in (1, True), (2, True), (5, False):
-        with kernel_mode(avx2, 3000, n_threads):
+    for n_threads, vectors in (1, "avx512"), (2, "avx2"), (5, "baseline"):
+        with kernel_mode(vectors, 3000, n_threads):
             results.add(getattr(metrics, name)(y, predicted))
     assert len(results) == 1
 

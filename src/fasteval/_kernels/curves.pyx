@@ -5,6 +5,7 @@ from libc.math cimport fabs
 
 from .columns cimport BLOCK, DOUBLE, Column, column, output, read_doubles
 from .cpu cimport avx2, use_avx2
+from .vectors cimport new_vector
 
 cnp.import_array()
 
@@ -18,7 +19,7 @@ def thin(tps, fps, bint keep_bends):
     cdef cnp.npy_intp n = len(tps)
     cdef double* ys = <double*>output(tps, n, DOUBLE)
     cdef double* xs = <double*>output(fps, n, DOUBLE)
-    cdef cnp.ndarray places = cnp.PyArray_EMPTY(1, &n, cnp.NPY_INTP, False)
+    cdef cnp.ndarray places = new_vector(n, cnp.NPY_INTP)
     cdef Py_ssize_t* out = <Py_ssize_t*>cnp.PyArray_DATA(places)
     cdef Py_ssize_t i, kept = 0
     cdef double up, across, last_up = 0, last_across = 0
@@ -48,8 +49,8 @@ def accumulate(positives, negatives):
     cdef cnp.npy_intp n = len(positives)
     cdef double* tps = <double*>output(positives, n, DOUBLE)
     cdef double* fps = <double*>output(negatives, n, DOUBLE)
-    missed = cnp.PyArray_EMPTY(1, &n, cnp.NPY_DOUBLE, False)
-    rejected = cnp.PyArray_EMPTY(1, &n, cnp.NPY_DOUBLE, False)
+    missed = new_vector(n, cnp.NPY_DOUBLE)
+    rejected = new_vector(n, cnp.NPY_DOUBLE)
     cdef double* fns = <double*>cnp.PyArray_DATA(missed)
     cdef double* tns = <double*>cnp.PyArray_DATA(rejected)
     cdef double tp = 0, fp = 0, fn = 0, tn = 0

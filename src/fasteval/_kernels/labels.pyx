@@ -5,6 +5,7 @@ from libc.stdint cimport int32_t, uint8_t, uint64_t
 
 from .columns cimport BLOCK, INT32, UINT8, Column, column, output, read_bytes, read_codes
 from .cpu cimport avx2, use_avx2
+from .vectors cimport new_vector
 
 cnp.import_array()
 
@@ -78,7 +79,7 @@ cpdef marked(seen, Py_ssize_t stop):
     stop = min(stop, len(seen))
     for i in range(stop):
         count += marks[i] != 0
-    cdef cnp.ndarray found = cnp.PyArray_EMPTY(1, &count, cnp.NPY_INTP, False)
+    cdef cnp.ndarray found = new_vector(count, cnp.NPY_INTP)
     cdef cnp.npy_intp* out = <cnp.npy_intp*>cnp.PyArray_DATA(found)
     for i in range(stop - 1, -1, -1):
         if marks[i] and count:

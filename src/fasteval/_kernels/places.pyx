@@ -11,6 +11,7 @@ from libc.string cimport memcpy
 from .columns cimport BLOCK, BOOL, Column, column, read_codes, read_doubles
 from .cpu cimport avx2, use_avx2
 from .keys cimport Coding, coding_of, order_words, read_keys
+from .vectors cimport new_vector
 
 cnp.import_array()
 
@@ -55,7 +56,7 @@ def discounted_gains(scores, gains, Py_ssize_t width, Py_ssize_t n_places, bint 
     """The sum of each gain over the binary log of one more than its rank, up to rank `n_places`.
     Tied items share their discounts, or else the later goes first."""
     cdef Job job = _job(TIED_GAIN if share_ties else GAIN, scores, width)
-    cdef cnp.ndarray tables = _empty(2 * width + 1)
+    cdef cnp.ndarray tables = new_vector(2 * width + 1, cnp.NPY_DOUBLE)
     cdef Py_ssize_t i
     job.truth, job.n_places = column(gains, job.scores.size), max(1, min(n_places, width))
     job.discounts = <double*>cnp.PyArray_DATA(tables)
@@ -65,10 +66,6 @@ def discounted_gains(scores, gains, Py_ssize_t width, Py_ssize_t n_places, bint 
         job.discounts[i] = 1 / log2(i + 2) if i < job.n_places else 0
         job.running[i + 1] = job.running[i] + job.discounts[i]
     return _run(&job)
-
-
-cdef cnp.ndarray _empty(cnp.npy_intp size):
-    return cnp.PyArray_EMPTY(1, &size, cnp.NPY_DOUBLE, False)
 
 
 cdef Job _job(Measure measure, scores, Py_ssize_t width) except *:
@@ -83,7 +80,8 @@ cdef object _run(Job* job):
     cdef Coding coding = coding_of(&job.scores)
     cdef Py_ssize_t width = job.width, n_rows = job.scores.size // width
     cdef Py_ssize_t batch = max(BLOCK // width // LANES * LANES, 1), row = 0, n
-    cdef cnp.ndarray result = _empty(n_rows), scratch = _empty(3 * batch * width)
+    cdef cnp.ndarray result = new_vector(n_rows, cnp.NPY_DOUBLE)
+    cdef cnp.ndarray scratch = new_vector(3 * batch * width, cnp.NPY_DOUBLE)
     cdef double* out = <double*>cnp.PyArray_DATA(result)
     cdef bint finite = True
     job.keys = <uint64_t*>cnp.PyArray_DATA(scratch)

@@ -5,8 +5,9 @@ cimport numpy as cnp
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memchr, memcpy
 
-from fasteval._kernels.cpu cimport avx2, prefetch, use_avx2
-from fasteval._kernels.vectors cimport new_vector, vector_data, writable_data
+from .columns cimport INT64, output
+from .cpu cimport avx2, prefetch, use_avx2
+from .vectors cimport new_vector, vector_data
 
 cnp.import_array()
 
@@ -112,7 +113,7 @@ cpdef list_rows(marks, uint8_t mark, bint equal, int64_t first, out):
     """Fill ``out`` with the rows, numbered from ``first``, that have the mark or that do not."""
     cdef const uint8_t* data = <uint8_t*>vector_data(marks, cnp.NPY_UINT8)
     cdef Choice rows = Choice(data, len(marks), mark, equal, first)
-    cdef int64_t* start = <int64_t*>writable_data(out, cnp.NPY_INT64)
+    cdef int64_t* start = <int64_t*>output(out, -1, INT64)
     cdef int64_t* end = start + len(out)
     with nogil:
         if use_avx2():

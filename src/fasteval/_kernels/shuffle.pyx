@@ -6,11 +6,12 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy
 from numpy.random cimport bitgen_t
 
-from fasteval._kernels.cpu cimport prefetch
-from fasteval._kernels.twister cimport (
+from .columns cimport UINT8, UINT32, output
+from .cpu cimport prefetch
+from .twister cimport (
     STATE_SIZE, Words, mask_for, ready_words, seed_words, temper
 )
-from fasteval._kernels.vectors cimport is_vector, new_vector, vector_data, writable_data
+from .vectors cimport is_vector, new_vector, vector_data
 
 import numpy as np
 
@@ -104,7 +105,7 @@ cdef class Stream:
     cdef _shuffle_with_state(self, values, sizes):
         state = self.generator.state
         twister = state["state"]
-        key = writable_data(twister["key"], cnp.NPY_UINT32)
+        key = output(twister["key"], STATE_SIZE, UINT32)
         if not 0 <= twister["pos"] <= STATE_SIZE:
             raise ValueError("random_state is corrupt: its position lies outside its key.")
         memcpy(self.words.key, key, sizeof(self.words.key))
@@ -117,7 +118,7 @@ cdef class Stream:
 
     cdef _shuffle_runs(self, values, sizes):
         cdef bint narrow = is_vector(values, cnp.NPY_UINT8)
-        cdef void* data = writable_data(values, cnp.NPY_UINT8 if narrow else cnp.NPY_UINT32)
+        cdef void* data = output(values, -1, UINT8 if narrow else UINT32)
         cdef const int64_t* lengths = <int64_t*>vector_data(sizes, cnp.NPY_INT64)
         cdef Py_ssize_t size = len(values), n_runs = len(sizes), start = 0, run, length
         with nogil:

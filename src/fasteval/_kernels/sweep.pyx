@@ -13,6 +13,7 @@ from .steps cimport (
     LOST, N_SUMS, NEGATIVES, PARTIAL, POSITIVES, PRECISION, TIED, WON,
     pairs_lost, pairs_tied, pairs_won, partial_step, precision_step,
 )
+from .vectors cimport new_vector
 
 cnp.import_array()
 
@@ -39,10 +40,6 @@ ctypedef struct Sums:
 cdef cnp.ndarray _zeros(Py_ssize_t n_rows, Py_ssize_t n_columns):
     cdef cnp.npy_intp[2] shape = [n_rows, n_columns]
     return cnp.PyArray_ZEROS(2, shape, cnp.NPY_DOUBLE, False)
-
-
-cdef cnp.ndarray _empty(cnp.npy_intp size, int type_number):
-    return cnp.PyArray_EMPTY(1, &size, type_number, False)
 
 
 cdef inline void _begin(Points* points, double tp, double fp) noexcept nogil:
@@ -251,15 +248,15 @@ cdef void _sum_piles(
 def thresholds(Piles piles not None, bint cumulative):
     """The distinct scores from the highest down, the weights of the positives and the negatives
     at each (or at and above it), and the offsets at which the groups start."""
-    cdef cnp.ndarray offsets = _empty(piles.n_groups + 1, cnp.NPY_INTP)
+    cdef cnp.ndarray offsets = new_vector(piles.n_groups + 1, cnp.NPY_INTP)
     cdef Py_ssize_t* bounds = <Py_ssize_t*>cnp.PyArray_DATA(offsets)
     cdef Py_ssize_t group, width = piles.n_ranges
     bounds[0] = 0
     for group in range(piles.n_groups):
         bounds[group + 1] = bounds[group] + _count(piles.piles, group * width, (group + 1) * width)
     cdef Py_ssize_t size = bounds[piles.n_groups]
-    cdef cnp.ndarray tps = _empty(size, cnp.NPY_DOUBLE), fps = _empty(size, cnp.NPY_DOUBLE)
-    cdef cnp.ndarray scores = _empty(
+    cdef cnp.ndarray tps = new_vector(size, cnp.NPY_DOUBLE), fps = new_vector(size, cnp.NPY_DOUBLE)
+    cdef cnp.ndarray scores = new_vector(
         size,
         cnp.NPY_FLOAT if piles.coding == FROM_FLOAT else
         cnp.NPY_DOUBLE if piles.coding == FROM_DOUBLE else

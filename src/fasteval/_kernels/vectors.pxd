@@ -20,10 +20,3 @@ cdef inline void* vector_data(object array, int type_number) except? NULL:
     if not is_vector(array, type_number):
         raise TypeError(f"Expected a contiguous vector of {cnp.PyArray_DescrFromType(type_number)}")
     return cnp.PyArray_DATA(<cnp.ndarray>array)
-
-
-cdef inline void* writable_data(object array, int type_number) except? NULL:
-    cdef void* data = vector_data(array, type_number)
-    if not cnp.PyArray_ISWRITEABLE(<cnp.ndarray>array):
-        raise ValueError("Expected a writable array")
-    return data
