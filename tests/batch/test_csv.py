@@ -157,8 +157,8 @@ def test_the_last_cell_may_hold_lines(load):
     assert load('x,y\n1,"a\n2,""b"""\n,\n', keys=["y"]) == {"y": ['a\n2,"b"']}
 
 
-def test_labels_of_both_signs_add_up_by_chance(load):
-    labels = [1, 1, -1, -1, 1, 1, -1, 1]
+@pytest.mark.parametrize("labels", [[1, 1, -1, -1, 1, 1, -1, 1], [10, 20, 30, 60, 7]])
+def test_labels_may_add_up_by_chance(load, labels):
     text = "y,remark\n" + "".join(f"{label},\n" for label in labels)
     assert load(text, labels=["y"]) == {"y": labels}
 

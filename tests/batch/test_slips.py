@@ -100,6 +100,13 @@ def test_the_hint_for_a_nickname_is_the_metric_it_means(name, meant):
         evaluate({"y": [0]}, "y", "y", metrics=name)
 
 
+def test_a_difference_from_an_undefined_baseline_has_a_note():
+    log = {"y": [0, 1, 1], "old": [0.1, 0.2, 0.3], "new": [0.6, 0.7, 0.8]}
+    result = evaluate(log, "y", ["old", "new"], metrics="precision", baseline="old")
+    assert result["value"][1] == 2 / 3 and np.isnan(result["diff"][1])
+    assert result["note"][1].endswith("no diff: the baseline has no value")
+
+
 def test_a_result_iterates_over_its_column_names():
     result = evaluate({"y": [0]}, "y", "y")
     assert list(result) == ["model", "metric", "value", "n", "note"]

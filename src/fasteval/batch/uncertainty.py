@@ -59,6 +59,11 @@ class Uncertainty:
             found["diff"] = np.full_like(values, np.nan)
             for index, other in self._baselines(plan).items():
                 found["diff"][:, index] = values[:, index] - values[:, other]
+            is_alone = ~np.isnan(values) & np.isnan(found["diff"])
+            found["note"][is_alone] = [
+                "; ".join(filter(None, [note, "no diff: the baseline has no value"]))
+                for note in found["note"][is_alone]
+            ]
             found["p_adjusted"] = intervals.holm(p_values.ravel()).reshape(p_values.shape)
             names += ["diff", "diff_low", "diff_high", "p_value", "p_adjusted"]
         return {name: found[name] for name in (*names, "note")}

@@ -49,7 +49,7 @@ class StrayRows:
         self._first_row, self._last_row = self._first_row or rows[0], rows[-1]
 
     def note_numbers(self, numbers: Mapping[str, Any], block: Any, rows: Array) -> None:
-        """A first subtotal adds up all rows above, exceeds them, and has a blank cell or a name."""
+        """A first subtotal is the sum of the rows above, with a blank or a name that they lack."""
         is_sum, stands_out = np.ones(len(rows), bool), np.zeros(len(rows), bool)
         for name, column in numbers.items():
             values = np.zeros(len(rows))
@@ -59,13 +59,16 @@ class StrayRows:
             with np.errstate(all="ignore"):
                 totals, counts = total + values.cumsum(), count + (values != 0).cumsum()
                 is_sum &= abs(totals - 2 * values) <= _ROUNDING * sizes[2:]
-            stands_out |= (counts >= _ADDENDS) & (sizes[2:] > np.maximum.accumulate(sizes)[1:-1])
+            is_record = sizes[2:] > np.maximum.accumulate(sizes)[1:-1]
+            is_digit = (sizes[2:] < 10) & (values == np.floor(values))  # such sums come by chance
+            stands_out |= (counts >= _ADDENDS) & is_record & ~is_digit
             sizes.partition(-2)
             self._sums[name] = totals[-1], counts[-1], *sizes[-2:], first, values[-1]
         for row in np.flatnonzero(is_sum & stands_out).tolist():
-            cells = (cells[row].as_py().decode(errors="replace") for cells in block.columns)
-            if any(not cell.strip() or _SUMMARY.fullmatch(cell) for cell in cells):
-                self._subtotals.append(rows[row])
+            for cells in block.columns:
+                is_marked = matches(cells[: row + 1].view(pa.string()), rf"\s*|{_SUMMARY.pattern}")
+                if is_marked[-1] and is_marked.sum() == 1:
+                    self._subtotals.append(rows[row])
 
     def check(self) -> None:
         if not self._last:
