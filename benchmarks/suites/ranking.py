@@ -131,7 +131,7 @@ def _headline_cases():
         ("average_precision_score", 10_000_000, 8, 6),
     ]:
         targets = {"over_reference": over_reference, "over_peer": over_peer}
-        targets["core"] = function == "roc_auc_score"
+        targets["core"] = True
         targets["max_extra_bytes"] = 1.25 * 8 * rows if rows > LARGE else None
         yield _case(function, rows, inputs.scores, peers=_peers(function, False), targets=targets)
 

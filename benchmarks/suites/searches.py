@@ -49,7 +49,7 @@ def search(name, rows, data, estimator, grid, folds, *targets):
         return np.mean([table[f"split{fold}_test_score"] for fold in range(folds)], axis=0)
 
     calls = both_job_counts(prepare, PACKAGES | {"dask-ml": "dask_ml"})
-    return Case(name, rows, data, calls, *targets, answer=mean_scores)
+    return Case(name, rows, data, calls, *targets, core=True, answer=mean_scores)
 
 
 def validation(name, rows, data, estimator, make_cv, scoring, target):
@@ -61,7 +61,8 @@ def validation(name, rows, data, estimator, make_cv, scoring, target):
     def scores(result):
         return {key: value for key, value in result.items() if key.startswith("test_")}
 
-    return Case(name, rows, data, both_job_counts(prepare, PACKAGES), target, answer=scores)
+    calls = both_job_counts(prepare, PACKAGES)
+    return Case(name, rows, data, calls, target, core=True, answer=scores)
 
 
 def cases():
