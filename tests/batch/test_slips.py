@@ -111,3 +111,9 @@ def test_a_result_iterates_over_its_column_names():
     result = evaluate({"y": [0]}, "y", "y")
     assert list(result) == ["model", "metric", "value", "n", "note"]
     assert "diff" not in result
+
+
+def test_targets_whose_squares_would_overflow_are_refused():
+    data = {"y": np.array([1.0, 3e170]), "p": np.array([1.0, 2.0])}
+    with pytest.raises(ValueError, match=r"row index 1, column 'y' must be .* at most 1e\+90"):
+        evaluate(data, y_true="y", y_pred="p", metrics=["r2"])

@@ -94,6 +94,12 @@ class Plan:
         return {field for feed in self.feeds if feed.summary not in ADDITIVE for field in feed[1:]}
 
     @cached_property
+    def summed_values(self) -> set[Field]:
+        """The targets and predictions whose errors are added up."""
+        feeds = (feed for feed in self.feeds if feed.summary is Summary.ERROR_SUMS)
+        return {field for feed in feeds for field in feed[1:]}
+
+    @cached_property
     def probabilities(self) -> set[Field]:
         """The fields to refuse unless they hold probabilities."""
         return {

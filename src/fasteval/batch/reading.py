@@ -16,6 +16,7 @@ from .rows import CLUSTERS, DROPPED, GROUPS, WEIGHTS, Field, Rows
 from .sources import Batch, missing_rows
 
 MAX_WEIGHT = 1e100  # no sum of weights, nor of their products with losses, then overflows
+MAX_VALUE = 1e90  # the same for the squared errors of a regression
 _SUM_TOLERANCE = 0.05  # lets rounded probabilities through, and stops logits
 
 
@@ -72,6 +73,9 @@ def _read_field(plan: Plan, batch: Batch, field: Field) -> Array | Coded:
     for name, column in zip(field.columns, columns, strict=True):
         if are_probabilities:
             _require_within(batch, name, column, 0, 1, "a probability, from 0 to 1")
+        elif column.dtype.kind == "f" and column.itemsize > 4 and field in plan.summed_values:
+            expected = f"finite, and at most {MAX_VALUE} in size"
+            _require_within(batch, name, column, -MAX_VALUE, MAX_VALUE, expected)
         elif column.dtype.kind == "f":
             largest = np.finfo(column.dtype).max
             _require_within(batch, name, column, -largest, largest, "finite")
