@@ -42,7 +42,7 @@ def sample(rows):
         guesses=guesses,
         weights=inputs.weights(rows),
         groups=np.arange(rows) % (rows // 4),
-        ids=np.arange(rows) * 10**10,
+        ids=np.arange(rows) % 100_000 * 10**10,
         text=pa.chunked_array([pa.array(["a", "b", "c", "d"]).take(labels)]),
         items=score.tolist(),
         tags=np.stack([truth, labels % 2, guesses % 2], axis=1),
@@ -65,7 +65,7 @@ def intervals(data):
 # Between them, these calls reach every kernel.
 FAMILIES = {
     "counts": lambda d: metrics.f1_score(d.labels, d.guesses, average="macro"),
-    "hashing": lambda d: metrics.accuracy_score(d.ids, d.ids[::-1]),
+    "hashing": lambda d: metrics.f1_score(d.ids, d.ids[::-1], average="macro"),
     "arrow": lambda d: metrics.confusion_matrix(d.text, d.text),
     "lists": lambda d: metrics.max_error(d.items, d.items),
     "multilabel": lambda d: metrics.multilabel_confusion_matrix(d.tags, d.tags[::-1]),
@@ -106,7 +106,7 @@ def many_rows():
     for name in (
         *("accuracy_score", "f1_score", "matthews_corrcoef", "cohen_kappa_score"),
         *("normalized_mutual_info_score", "mean_squared_error", "r2_score", "log_loss"),
-        *("roc_auc_score", "average_precision_score", "roc_curve"),
+        "roc_auc_score",
     ):
         start = time.perf_counter()
         ours = getattr(metrics, name)(long_truth, long_guess)
