@@ -11,7 +11,9 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --quiet
 INSTALL := $(PIP) install $(PINS:%='%')
 SOURCES := pyproject.toml setup.py $(shell find src/fasteval -name '*.py' -o -name '*.p[xy][dxi]')
-KERNEL_TESTS := $(addprefix tests/,core classification ranking regression probability splitters intervals)
+KERNEL_TESTS := $(addprefix tests/,core classification/test_counts.py intervals/test_kernels.py \
+	probability/test_losses.py ranking/test_rows.py ranking/test_sweep.py \
+	regression/test_metrics.py regression/test_sums.py splitters/test_kernels.py)
 
 .PHONY: demo test upstream sanitize lint bench dist clean
 

@@ -118,7 +118,8 @@ def many_rows():
 def leaks(call, calls=1_000_000, seconds=15):
     """Memory and reference counts after many calls, against those after the first thousand."""
     data = sample(32)
-    dtypes = [np.dtype(code) for code in np.typecodes["All"]]
+    # Not float64: NumPy itself gains a reference to it in every np.zeros(n), which costs no memory.
+    dtypes = [np.dtype(code) for code in np.typecodes["All"] if code != "d"]
     watched = [None, True, False, *range(5), *dtypes, *vars(data).values()]
 
     def usage():
