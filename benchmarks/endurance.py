@@ -116,7 +116,7 @@ def many_rows():
 
 
 def leaks(call, calls=1_000_000, seconds=15):
-    """Memory and reference counts after many calls, against those after the first thousand."""
+    """Memory and reference counts after many calls, against those after the first 10,000."""
     data = sample(32)
     # Not float64: NumPy itself gains a reference to it in every np.zeros(n), which costs no memory.
     dtypes = [np.dtype(code) for code in np.typecodes["All"] if code != "d"]
@@ -127,7 +127,7 @@ def leaks(call, calls=1_000_000, seconds=15):
         references = np.array([sys.getrefcount(each) for each in watched])
         return memory_in_use()[1], sys.getallocatedblocks(), references
 
-    for _ in range(1000):
+    for _ in range(10_000):
         call(data)
     before, done, stop = usage(), 0, time.process_time() + seconds
     while done < calls and time.process_time() < stop:
