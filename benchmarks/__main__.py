@@ -8,6 +8,7 @@ import pkgutil
 import re
 import sys
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from . import suites
@@ -41,7 +42,7 @@ class Workers(dict):
 
     def best_runs(self, suite, index, arguments):
         """Each library's fastest run of a case, and notes on those that failed."""
-        runs, notes = {}, []
+        runs, fastest, notes = {}, {}, []
         for entry in suite_cases(suite)[index].calls:
             library = entry.partition("/")[0]
             if arguments.only and library not in (OURS, *arguments.only):
@@ -55,9 +56,15 @@ class Workers(dict):
                     del self[library]
                 notes.append(f"{entry} failed: {type(error).__name__}")
                 continue
-            if library not in runs or run.seconds < runs[library].seconds:
-                runs[library] = run
-        return runs, notes
+            runs[entry] = run
+            if run.seconds <= runs[fastest.setdefault(library, entry)].seconds:
+                fastest[library] = entry
+        # Answers are compared like with like: scikit-learn's own ties can depend on n_jobs.
+        variant = fastest[OURS].removeprefix(OURS)
+        return {
+            library: replace(runs[entry], answer=runs.get(library + variant, runs[entry]).answer)
+            for library, entry in fastest.items()
+        }, notes
 
 
 def compare(case, runs, notes):
