@@ -116,6 +116,13 @@ def _data(rows, models=1, groups=0):
     return lambda: (predictions(rows, models, groups),)
 
 
+def _lopsided(rows):
+    """Half the rows in one group, and the rest in groups of about 200."""
+    log = predictions(rows, 1, rows // 400)
+    log["group"][::2] = 0
+    return (log,)
+
+
 def _job(name, metrics, rows, data, *targets, core=False):
     ways = {OURS: _evaluate, REFERENCE: _loop, "polarbearings": _polarbearings}
     calls = {library: partial(way, metrics) for library, way in ways.items()}
@@ -137,6 +144,9 @@ def cases():
     for rows in 1_000, 100_000:
         yield _job("evaluate: 4 metrics", FOUR, rows, _data(rows), 20)
     yield _job("evaluate: 4 metrics, 1,000 groups", FOUR, 100_000, _data(100_000, 1, 1_000), 20)
+    for rows in 10_000, 1_000_000:
+        name = "evaluate: 4 metrics, one huge group among small ones"
+        yield _job(name, FOUR, rows, partial(_lopsided, rows), 20, 2)
     for groups in 0, 1_000:
         name = "best_threshold" + f", {groups:,} groups" * bool(groups)
         calls = {OURS: _best_threshold, REFERENCE: _best_of_curves}

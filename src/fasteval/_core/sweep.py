@@ -96,6 +96,8 @@ def _join_scores(parts: list[Array]) -> Array:
         part.dtype.kind in "iu" and (abs(part.astype(float)) >= 2**53).any() for part in parts
     ):
         dtype = np.dtype(np.longdouble)  # float64 would merge neighbouring integers
+        if np.finfo(dtype).nmant < 63:
+            raise ValueError("Scores mix floats with integers past 2**53; give them all one dtype.")
     return np.concatenate(parts, dtype=dtype)
 
 
