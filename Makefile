@@ -41,7 +41,7 @@ sanitize: $(VENV)/with-test $(VENV)/sanitized
 lint: $(VENV)/with-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/cython-lint src
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint src  # it calls pycodestyle by name
 	$(BIN)/mypy
 	$(BIN)/stubtest --mypy-config-file pyproject.toml --allowlist .ci/stubtest.txt fasteval._kernels
 
