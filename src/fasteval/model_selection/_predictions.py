@@ -129,7 +129,9 @@ class _Pooled:
 
     def __getattr__(self, method: str) -> Callable[[Any], Any]:
         if method not in self._predictions:
-            raise AttributeError(f"A pooled score is made of predictions, and cannot use {method}.")
+            raise AttributeError(
+                f"A pooled score is made of predictions, and cannot use {method}; set scoring."
+            )
 
         def respond(X: Any) -> Any:
             if X is not self._X:

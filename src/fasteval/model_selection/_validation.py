@@ -72,7 +72,7 @@ def cross_validate(
 
     >>> from sklearn.dummy import DummyClassifier
     >>> result = cross_validate(DummyClassifier(), [[0]] * 6, [0, 0, 1] * 2, cv=2,
-    ...                         return_predictions=True)
+    ...                         scoring="accuracy", return_predictions=True)
     >>> result["test_score"].round(2), result["predictions"]["predict"]
     (array([0.67, 0.67]), array([0, 0, 0, 0, 0, 0]))
     """
