@@ -10,9 +10,10 @@ from .._core import threads
 from .._core.arrays import Array, check_weight_total
 from .._core.classes import label_positions, unite_classes
 from .._core.contingency import Contingency
-from .._core.counts import Outcomes
+from .._core.counts import ClassCounts, Outcomes
 from .._core.division import divide
 from .._core.errors import warn, warn_undefined
+from .._core.labels import Labels
 from .._core.multilabel import Multilabel
 from .._core.options import Rule, boolean, checked, nan, one_of, real
 from .._core.targets import encode_classes
@@ -28,6 +29,7 @@ from ._counted import (
     warn_if_one_class,
 )
 
+_RATERS = ("y1", "y2")
 _KAPPA_POWERS = {None: 0, "linear": 1, "quadratic": 2}
 
 
@@ -211,10 +213,30 @@ def cohen_kappa_score(
     >>> cohen_kappa_score([0, 0, 1, 1], [0, 1, 1, 1])
     0.5
     """
-    names = "y1", "y2"
-    truth, guess, row_weights = single_labels(y1, y2, sample_weight, names)
+    rows = single_labels(y1, y2, sample_weight, _RATERS)
+    power = _KAPPA_POWERS[weights]
+    if labels is None and not power:
+        first, second, disagreement = _rater_totals(*rows)
+    else:
+        first, second, disagreement = _rater_totals_by_pair(*rows, labels, power)
+    warn_if_one_class(len(first))
+    return _settled_kappa(formulas.kappa(first, second, disagreement, power), replace_undefined_by)
+
+
+def _rater_totals(truth: Labels, guess: Labels, weights: Array | None) -> tuple[Array, Array, Any]:
+    """Each rater's weight by class, and the weight of the rows on which they disagree."""
+    counts = ClassCounts.of(truth, guess, weights, names=_RATERS)
+    counts.check_weights(weights)
+    _, fp, fn, tp = counts.outcomes()
+    return tp + fn, tp + fp, fn.sum()
+
+
+def _rater_totals_by_pair(
+    truth: Labels, guess: Labels, row_weights: Array | None, labels: ArrayLike | None, power: int
+) -> tuple[Array, Array, Any]:
+    """The same where it matters which two classes are confused."""
     first, second = encode_classes(truth, "y1"), encode_classes(guess, "y2")
-    classes = unite_classes([first.classes, second.classes], names)
+    classes = unite_classes([first.classes, second.classes], _RATERS)
     table = Contingency.of(first, second, row_weights)
     with np.errstate(all="ignore"):
         check_weight_total(float(table.counts.sum()), row_weights)
@@ -228,13 +250,9 @@ def cohen_kappa_score(
     columns = places[label_positions(classes, second.classes)][table.columns]
     kept = np.minimum(rows, columns) >= 0
     table = Contingency(rows[kept], columns[kept], table.counts[kept])
-    size, power = len(classes if labels is None else wanted), _KAPPA_POWERS[weights]
-    warn_if_one_class(size)
     distances = abs(table.rows - table.columns).astype(float)
     disagreement = (table.counts * (distances**power if power else distances > 0)).sum()
-    return _settled_kappa(
-        formulas.kappa(*table.margins(size), disagreement, power), replace_undefined_by
-    )
+    return *table.margins(len(classes if labels is None else wanted)), disagreement
 
 
 _RATIO_PAIR = Rule(

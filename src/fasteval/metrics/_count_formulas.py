@@ -55,6 +55,8 @@ def pooled(o: Outcomes) -> Outcomes:
 
 def mean(values: Array, weights: Array | None = None) -> Any:
     """The mean over the last axis of what is not NaN. Weights that sum to zero count as equal."""
+    if weights is None and values.ndim == 1 and not math.isnan(total := _sum(values)):
+        return divide(total, len(values))
     defined = ~np.isnan(values)
     if np.count_nonzero(defined) < defined.size:
         values = np.where(defined, values, 0)
