@@ -4,7 +4,7 @@ VENV ?= .venv
 PINS ?=
 TESTS ?= tests
 PYTEST_FLAGS ?= -n auto
-# `make bench BENCH=` runs every case, for an hour or so.
+# `make bench BENCH=` runs every case.
 BENCH ?= --core
 
 BIN := $(VENV)/bin

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._core import threads
 from ..._core.arrays import Array, as_array, is_missing
 
 
@@ -76,6 +77,10 @@ def missing_rows(column: Any) -> Array | None:
 
 
 def _missing_in_array(array: Array) -> Array | None:
+    # A minimum is NaN if any value is, and takes no mask to find.
+    is_large_float = array.dtype.kind == "f" and array.size > threads.CHUNK_ROWS
+    if is_large_float and not np.isnan(threads.map_chunks(np.min, array)).any():
+        return None
     if array.dtype.kind in "fmM":
         return np.isnan(array)
     if array.dtype.kind != "O" and not hasattr(array.dtype, "na_object"):
