@@ -2,7 +2,11 @@
 
 import numpy as np
 
-from fasteval.batch.sources import missing_rows, open_source, select_rows
+from fasteval.batch.sources import Roles, missing_rows, open_source, select_rows
+
+
+def opened(data, spare_bytes=1 << 26, **roles):
+    return open_source(data, Roles(**roles), spare_bytes)
 
 
 def as_list(column):
@@ -17,7 +21,7 @@ def as_list(column):
 
 def read(data, max_rows=1000, **options):
     columns = {}
-    source = open_source(data, **options)
+    source = opened(data, **options)
     n_rows = 0
     for batch in source.batches(max_rows):
         assert 0 < len(batch) <= max_rows

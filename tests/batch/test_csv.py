@@ -3,9 +3,9 @@ import string
 
 import pytest
 
-from fasteval.batch.sources import open_source, records
+from fasteval.batch.sources import records
 
-from .reading import read
+from .reading import opened, read
 
 ROLES = {"labels": ["label"], "numbers": ["score"], "keys": ["city"]}
 CLEAN = """\
@@ -181,7 +181,7 @@ def test_a_header_alone_has_no_rows(load, end):
 def test_rows_are_numbered_as_in_a_spreadsheet(tmp_path):
     path = tmp_path / "t.csv.gz"
     path.write_bytes(gzip.compress(b'Title\n\nx,y\n1,"a\nb"\n\n \n2,c\n'))
-    [batch] = open_source(path, numbers=["x"]).batches(9)
+    [batch] = opened(path, numbers=["x"]).batches(9)
     assert [batch.locate(row, "x") for row in (0, 1)] == [
         f"{path}, row {row}, column 'x'" for row in (4, 7)
     ]

@@ -17,9 +17,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fasteval._core.labels import encode
-from fasteval.batch.sources import missing_rows, open_source
+from fasteval.batch.sources import missing_rows
 
-from .reading import read
+from .reading import as_list, opened, read
 
 ROLES = {"labels": ["y"], "numbers": ["s"], "keys": ["g"]}
 SCHEMA = pa.schema({"y": pa.int64(), "s": pa.float64(), "g": pa.string()})
@@ -82,7 +82,7 @@ def test_every_container_gives_the_same_rows(container, rows, max_rows):
 @pytest.mark.parametrize("container", CONTAINERS)
 def test_selected_rows_can_be_encoded_and_located(container, tmp_path):
     table = pa.concat_tables([TABLE, TABLE])
-    batch = next(open_source(CONTAINERS[container](table, tmp_path), **ROLES).batches(4))
+    batch = next(opened(CONTAINERS[container](table, tmp_path), **ROLES).batches(4))
     kept = batch.select(np.array([False, True, True, False][: len(batch)]))
     assert encode(kept["g"], "g").classes.tolist() == ["a", "b"]
     assert kept.locate(1, "s") == batch.locate(2, "s") != batch.locate(1, "s")
@@ -110,7 +110,7 @@ def test_selected_rows_can_be_encoded_and_located(container, tmp_path):
     ],
 )
 def test_missing_values_of_every_kind(column):
-    [batch] = open_source({"k": column}, keys=["k"]).batches(9)
+    [batch] = opened({"k": column}, keys=["k"]).batches(9)
     assert missing_rows(batch["k"]).tolist() == [False, True, False]
     assert missing_rows(batch.select(np.array([True, False, True]))["k"]) is None
 
@@ -120,7 +120,7 @@ def test_missing_values_of_every_kind(column):
 )
 def test_numbers_are_not_copied(frame):
     scores = np.arange(10.0)
-    batches = list(open_source(frame({"s": scores}), numbers=["s"]).batches(4))
+    batches = list(opened(frame({"s": scores}), numbers=["s"]).batches(4))
     assert [np.shares_memory(batch["s"], scores) for batch in batches] == [True] * 3
 
 
@@ -135,10 +135,10 @@ def test_structured_array():
 
 def test_only_some_sources_can_be_read_again(tmp_path):
     for data in (TABLE, [TABLE], saved(TABLE, tmp_path / "t.csv"), saved(TABLE, tmp_path / "t.pq")):
-        source = open_source(data, **ROLES, spare_bytes=0)
+        source = opened(data, **ROLES, spare_bytes=0)
         assert source.rereadable
-        assert [list(b.columns) for _ in "12" for b in source.batches(9, ["s"])] == [["s"]] * 2
-    assert not open_source(iter([TABLE]), **ROLES).rereadable
+        assert [as_list(b["s"]) for _ in "12" for b in source.batches(9)] == [as_list(TABLE["s"])] * 2
+    assert not opened(iter([TABLE]), **ROLES).rereadable
 
 
 @pytest.mark.parametrize("container", CONTAINERS)
@@ -224,7 +224,7 @@ def test_types_that_cannot_agree(first, second, message, tmp_path):
 def test_only_repetitive_text_is_read_as_a_dictionary(n_values, is_dictionary, tmp_path):
     keys = [f"key {row % n_values}" for row in range(500)]
     path = saved({"g": keys}, tmp_path / "t.parquet", row_group_size=200)
-    batch = next(open_source(path, keys=["g"]).batches(9))
+    batch = next(opened(path, keys=["g"]).batches(9))
     assert pa.types.is_dictionary(batch["g"].type) == is_dictionary
     assert read(path, 150, keys=["g"]) == {"g": keys}
 
@@ -236,25 +236,25 @@ def test_decimals_are_numbers(tmp_path):
 
 def test_damaged_and_changed_files(tmp_path):
     path = saved(TABLE, tmp_path / "t.parquet")
-    source = open_source(path, **ROLES)
+    source = opened(path, **ROLES)
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(ValueError, match="changed while"):
         next(source.batches(9))
     with pytest.raises(ValueError, match=r"t\.parquet cannot be read"):
-        open_source(path, **ROLES)
+        opened(path, **ROLES)
 
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(ModuleNotFoundError, match=r'pip install "\.\[files\]"'):
-        open_source("t.csv", **ROLES)
+        opened("t.csv", **ROLES)
 
 
 def test_files_are_read_without_heavy_imports(tmp_path):
     script = """if True:
         import sys
-        from fasteval.batch.sources import missing_rows, open_source
-        for batch in open_source(sys.argv[1:], labels=["y"], numbers=["s"], keys=["g"]).batches(9):
+        from fasteval.batch.sources import Roles, missing_rows, open_source
+        for batch in open_source(sys.argv[1:], Roles(["s"], ["y"], ["g"]), 1 << 26).batches(9):
             batch.select(~missing_rows(batch["s"]))
         print(*{"pandas", "polars", "sklearn", "scipy"} & set(sys.modules))
     """

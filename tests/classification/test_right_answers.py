@@ -109,3 +109,12 @@ def test_a_given_contingency_table_may_hold_shares_or_narrow_counts():
     table = np.array([[200, 0], [0, 200]], "u1")
     for form in (table, table / 400, sparse.coo_array(table)):
         assert metrics.mutual_info_score(None, None, contingency=form) == pytest.approx(np.log(2))
+
+
+@pytest.mark.parametrize("average", ["binary", "micro", "macro", "weighted"])
+@pytest.mark.parametrize("beta", [0.7, 1])
+def test_the_least_weights_lose_no_digits(average, beta):
+    weights, options = np.arange(1.0, 7), {"average": average, "beta": beta}
+    tiny = metrics.fbeta_score(TRUE, PREDICTED, sample_weight=weights * 5e-324, **options)
+    plain = metrics.fbeta_score(TRUE, PREDICTED, sample_weight=weights, **options)
+    assert tiny == pytest.approx(plain, rel=1e-14)

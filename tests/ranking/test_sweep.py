@@ -1,5 +1,4 @@
 import pickle
-from functools import reduce
 
 import numpy as np
 import pytest
@@ -83,14 +82,14 @@ def test_ranges_of_scores_merge(problem, grouped, data):
         part = Sweep(*take(problem, rows))
         parts.append(pickle.loads(pickle.dumps(part.areas(0.3, (above, whole.totals())))))
         above = above + part.totals()
-    assert_allclose(values(reduce(sweep.Areas.merge, parts)), values(whole.areas(0.3)), 1e-12)
+    assert_allclose(values(sweep.Areas(*np.sum(parts, axis=0))), values(whole.areas(0.3)), 1e-12)
 
 
 @given(problems(), st.booleans(), st.integers(0, 12))
 def test_tallies_of_batches_merge(problem, grouped, cut):
     problem = problem if grouped else problem[:3]
     first, second = (Sweep(*take(problem, rows)).tally() for rows in np.s_[:cut, cut:])
-    merged, whole = pickle.loads(pickle.dumps(first)).merge(second), Sweep(*problem)
+    merged, whole = pickle.loads(pickle.dumps(first)).sweep(second).tally(), Sweep(*problem)
     for got, want in zip(merged, whole.tally(), strict=True):
         assert_array_equal(got, want, strict=True)
     assert_allclose(values(merged.sweep().areas(0.3)), values(whole.areas(0.3)), 1e-12)
@@ -144,3 +143,24 @@ def test_group_codes_out_of_range_are_refused(mode, codes):
 def test_labels_that_are_not_a_flag_for_each_row_are_refused(labels):
     with pytest.raises(ValueError):
         Sweep(np.array(labels), np.array([0.1, 0.2]))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("distinct", [1, 3, 700, 10**6])
+def test_long_runs_of_ordered_or_equal_scores(mode, dtype, weighted, distinct):
+    rng = np.random.default_rng(0)
+    rising = np.sort(rng.integers(-distinct // 4, distinct, 5000) * (distinct > 1)).astype(dtype)
+    nearly = rising.copy()
+    nearly[[30, 4990]] = nearly[[4990, 30]]
+    for scores in rising, rising[::-1], nearly:
+        problem = rng.random(5000) < 0.3, scores, rng.integers(1, 4, 5000) if weighted else None
+        levels, places = np.unique(-scores, return_inverse=True)
+        amounts = 1 if problem[2] is None else problem[2]
+        tally = (
+            -levels,
+            *(np.bincount(places, amounts * side) for side in (problem[0], ~problem[0])),
+        )
+        swept = Sweep(*problem)
+        assert listed(swept.tally()) == listed(tally)
+        assert listed(swept.curve()) == reference.curve(listed(tally))

@@ -147,3 +147,13 @@ def test_three_parts(class_sizes, seed, stratified):
 def test_three_parts_refused(options, message):
     with pytest.raises(ValueError, match=message):
         ms.train_val_test_split(range(10), **options)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "?", "M8[s]", "O", "Int64"])
+def test_long_series_keep_their_name_index_and_attributes(mode, dtype):
+    series = pd.Series(np.arange(12).astype(dtype.lower() if dtype == "Int64" else dtype), name="n")
+    series = series.astype(dtype).set_axis(FRAME.index)
+    series.attrs["unit"] = "m"
+    taken = _rows.take_rows(series, [3, -1, 3])
+    pd.testing.assert_series_equal(taken, series.take([3, -1, 3]))
+    assert taken.attrs == {"unit": "m"}

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fasteval._kernels import balance, rows, shuffle, strata
+from fasteval._kernels import balance, gather, rows, shuffle, strata
 from fasteval.model_selection._splitters.base import as_stream, split_off
 
 from ..strategies import arrays, sizes
@@ -109,8 +109,8 @@ def i8(*values):
         lambda: strata.join_runs(u4(0, 0), i8(1), i8(2)),
         lambda: rows.hold_out(4, (2, 1), 1),
         lambda: rows.hold_out(4, (3,), 2),
-        lambda: rows.gather(i8(1, 2), i8(0, 1), i8(0)),
-        lambda: rows.gather(i8(1, 2), i8(-3), i8(0)),
+        lambda: gather.gather(i8(1, 2), i8(0, 1), i8(0)),
+        lambda: gather.gather(i8(1, 2), i8(-3), i8(0)),
         lambda: balance.ClassBalance(i8(0, 1), i8(3), 2),
         lambda: balance.ClassBalance(i8(0, -1), i8(2), 2),
     ],

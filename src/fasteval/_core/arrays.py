@@ -10,10 +10,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from .._kernels.extremes import extremes
 from .._kernels.lists import uniform_array
+from . import threads
 from .errors import invalid_parameter, missing_values
 
 Array: TypeAlias = NDArray[Any]
+
+_FEW_ROWS, _FEW_COLUMNS = 500, 8  # where working a column at a time begins and ends to pay
 
 
 def is_sparse(values: object) -> bool:
@@ -51,8 +55,12 @@ def _converter(kind: type) -> Callable[[Any, str], Array]:
         return _from_arrow
     if package == "polars" and hasattr(kind, "null_count"):
         return lambda values, name: values.to_numpy()
+    if package == "pyarrow" and hasattr(kind, "column_names"):
+        return lambda table, name: _from_columns(table, table.columns, name)
+    if any(b.__name__ == "DataFrame" and b.__module__.startswith("pandas") for b in kind.__mro__):
+        return _from_pandas_frame
     if hasattr(kind, "__array__"):
-        return lambda values, name: np.asarray(values.__array__())
+        return _from_protocol
     if kind is memoryview:
         return lambda values, name: np.asarray(values)
     if issubclass(kind, Sequence) and not issubclass(kind, str | bytes):
@@ -79,6 +87,25 @@ def _from_arrow(column: Any, name: str) -> Array:
     if getattr(column, "num_chunks", 1) > 1 and len(column) > 10_000:
         column = column.combine_chunks()  # Arrow's allocator spares the page faults
     return column.__array__()
+
+
+def _from_protocol(values: Any, name: str) -> Array:
+    return np.asarray(values.__array__())
+
+
+def _from_pandas_frame(frame: Any, name: str) -> Array:
+    """pandas would make an object of each value in nullable or Arrow columns."""
+    if len(frame) < _FEW_ROWS or all(isinstance(dtype, np.dtype) for dtype in frame.dtypes):
+        return _from_protocol(frame, name)
+    return _from_columns(frame, [column for _, column in frame.items()], name)
+
+
+def _from_columns(table: Any, columns: list[Any], name: str) -> Array:
+    arrays = [as_array(column, name) for column in columns]
+    kinds = {array.dtype.kind for array in arrays}
+    if len(kinds) == 1 and kinds <= set("biuf"):
+        return np.array(arrays).T
+    return _from_protocol(table, name)
 
 
 def _from_other(values: Any, name: str) -> Array:
@@ -135,6 +162,24 @@ def _from_objects(array: Array, name: str) -> Array:
     return (numbers.astype(float) if numbers.dtype == object else numbers).reshape(array.shape)
 
 
+def side_by_side(columns: Sequence[Array]) -> Array:
+    """A C-ordered matrix of the columns."""
+    matrix = np.empty((len(columns[0]), len(columns)), np.result_type(*{c.dtype for c in columns}))
+    threads.map_chunks(lambda out, *parts: np.stack(parts, axis=1, out=out), matrix, *columns)
+    return matrix
+
+
+def in_row_order(matrix: Array) -> Array:
+    """The matrix or a C-ordered copy. NumPy copies row by row, which is slow for short rows."""
+    if matrix.flags.c_contiguous:
+        return matrix
+    if matrix.shape[1] <= _FEW_COLUMNS and len(matrix) >= _FEW_ROWS:
+        return side_by_side(list(matrix.T))
+    copy = np.empty(matrix.shape, matrix.dtype)
+    threads.map_chunks(np.copyto, copy, matrix)
+    return copy
+
+
 def as_vector(array: Array, name: str) -> Array:
     """The array itself if it is 1-D, or its only column."""
     if array.ndim == 1:
@@ -142,6 +187,20 @@ def as_vector(array: Array, name: str) -> Array:
     if array.ndim == 2 and array.shape[1] == 1:
         return array[:, 0]
     raise ValueError(f"{name} must be 1-D or a single column, got shape {array.shape}.")
+
+
+def value_range(numbers: Array) -> tuple[float, float]:
+    """The lowest and the highest number, as float64. Both are NaN if any is, or there are none."""
+    if numbers.ndim > 1:
+        numbers = numbers.reshape(-1, order="A")
+    if len(numbers) <= threads.CHUNK_ROWS:
+        return extremes(numbers)[:2]
+    return extremes(np.array(threads.map_chunks(extremes, numbers))[:, :2].ravel())[:2]
+
+
+def has_huge_integers(array: Array) -> bool:
+    """Whether float64 could merge neighbours among them."""
+    return array.dtype.kind in "iu" and bool((abs(array.astype(float)) >= 2**53).any())
 
 
 def check_lengths(**arrays: Sized | None) -> int:

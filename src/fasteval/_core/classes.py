@@ -5,10 +5,8 @@ from numbers import Number
 
 import numpy as np
 
-from .arrays import Array, is_missing
+from .arrays import Array, has_huge_integers, is_missing
 from .errors import missing_values
-
-_EXACT_IN_FLOAT = 2**53
 
 
 def sort_classes(distinct: Array, name: str) -> tuple[Array, Array]:
@@ -73,10 +71,7 @@ def _comparable(arrays: Sequence[Array]) -> Sequence[Array]:
         return arrays
     kinds = {array.dtype.kind for array in arrays}
     dtype = np.result_type(*arrays) if len(kinds) == 1 or kinds <= set("biuf") else np.dtype(object)
-    if dtype.kind == "f" and any(
-        array.dtype.kind in "iu" and (abs(array.astype(float)) >= _EXACT_IN_FLOAT).any()
-        for array in arrays
-    ):
+    if dtype.kind == "f" and any(map(has_huge_integers, arrays)):
         dtype = np.dtype(object)
     return [array.astype(dtype) for array in arrays]
 

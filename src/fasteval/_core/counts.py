@@ -64,8 +64,10 @@ class _Counts:
         count: Callable[..., Self] = partial(cls._of_chunk, names=names, wanted=wanted)
         columns, split = (y_true, y_pred, weights, groups), threads.CHUNK_ROWS // 16 + 1
         first = count(*threads.rows_of(columns, slice(split)))
-        rest = threads.rows_of(columns, slice(split, None))
         min_rows = _ROWS_PER_CELL * first.cells.size
+        if min_rows >= len(y_true):  # a merge would only copy a huge table
+            return count(*columns)
+        rest = threads.rows_of(columns, slice(split, None))
         return first.merge(*threads.map_chunks(count, *rest, min_rows=min_rows))
 
     @classmethod
@@ -139,11 +141,10 @@ class ClassCounts(_Counts):
         """The weight of all rows."""
         return self.cells[..., :1].sum(axis=(0, -1))
 
-    def check_weights(self, weights: Array | None) -> None:
-        if weights is not None:
-            with np.errstate(all="ignore"):
-                # Formulas double the hits, and pool the cells of all classes.
-                check_weight_total(float(self.total().sum()) * 2 * len(self.classes), weights)
+    def check_weights(self, weights: Array) -> None:
+        with np.errstate(all="ignore"):
+            # Formulas double the hits, and pool the cells of all classes.
+            check_weight_total(float(self.total().sum()) * 2 * len(self.classes), weights)
 
     def _absent(self) -> Array:
         cells = np.zeros(self.cells.shape[:-1], self.cells.dtype)
@@ -164,10 +165,9 @@ class ConfusionTable(_Counts):
     def _direct_limit(n_rows: int) -> int:
         return 256 + math.isqrt(n_rows)
 
-    def check_weights(self, weights: Array | None) -> None:
-        if weights is not None:
-            with np.errstate(all="ignore"):
-                check_weight_total(float(self.cells.sum()), weights)
+    def check_weights(self, weights: Array) -> None:
+        with np.errstate(all="ignore"):
+            check_weight_total(float(self.cells.sum()), weights)
 
     def _take(self, positions: Array) -> Array:
         size, leading = len(positions), self.cells.shape[:-2]

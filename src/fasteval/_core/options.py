@@ -2,8 +2,8 @@
 
 import math
 import sys
-from collections.abc import Callable
-from functools import wraps
+from collections.abc import Callable, Mapping
+from functools import lru_cache, wraps
 from numbers import Integral, Real
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -77,6 +77,11 @@ label = Rule(lambda value: isinstance(value, (int, str, Real, np.bool_)), "a num
 function = Rule(callable, "callable")
 
 
+def check_each(rules: Mapping[str, Rule], **options: Any) -> None:
+    for name, value in options.items():
+        rules[name].check(name, value)
+
+
 def checked(**rules: Rule) -> Callable[[Function], Function]:
     """Check the options that a caller passes to a public metric; its defaults need no check."""
 
@@ -109,16 +114,22 @@ def checked(**rules: Rule) -> Callable[[Function], Function]:
 
 def _dispatched(metric: Callable[..., Any], values: tuple[Any, ...]) -> Callable[..., Any]:
     """scikit-learn's twin of a metric, if the user has asked it to keep arrays on their device."""
-    sklearn: Any = sys.modules.get("sklearn")
-    if (
-        hasattr(sklearn, "get_config")
-        and sklearn.get_config()["array_api_dispatch"]
-        and any(
-            hasattr(type(v), "device") and not isinstance(v, np.ndarray | np.generic)
-            for v in values
-        )
-    ):
+    if any(map(is_on_device, values)):
         from sklearn import metrics
 
         return getattr(metrics, metric.__name__, metric)
     return metric
+
+
+def is_on_device(array: Any) -> bool:
+    """Whether the user has asked scikit-learn to keep this array in its own library."""
+    kind: type = type(array)
+    if not _has_device(kind):
+        return False
+    sklearn: Any = sys.modules.get("sklearn")
+    return hasattr(sklearn, "get_config") and sklearn.get_config()["array_api_dispatch"]
+
+
+@lru_cache(maxsize=256)
+def _has_device(kind: type) -> bool:
+    return hasattr(kind, "device") and not issubclass(kind, np.ndarray | np.generic)

@@ -41,10 +41,9 @@ def default_test_size(shuffle_splitter: Any) -> float:
     return shuffle_splitter._default_test_size
 
 
-def scoring_cache(method_caller: Any) -> dict[Any, Any]:
-    """The dict that scikit-learn shares among the scorers of one estimator, or a new one."""
-    cache = getattr(method_caller, "args", [None])[0]
-    return {} if cache is None else cache
+def scoring_cache(method_caller: Any) -> dict[Any, Any] | None:
+    """The dict that scikit-learn shares among several scorers of one estimator, or None."""
+    return getattr(method_caller, "args", [None])[0]
 
 
 def scorers_of(multimetric_scorer: Any) -> dict[str, Any]:

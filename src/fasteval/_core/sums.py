@@ -11,8 +11,8 @@ import numpy as np
 from .._kernels import residuals as residual_kernel
 from .._kernels import scores as score_kernel
 from . import threads
+from .arithmetic import divide
 from .arrays import Array, require_finite
-from .division import divide
 from .groups import Groups
 
 Value: TypeAlias = Any  # a float, or an array over a summary's leading axes
@@ -94,6 +94,20 @@ class Sums:
     def total(self, term: Term) -> Value:
         return self._field(_FIRST_TERM + self.terms.index(term))
 
+    def set_total(self, term: Term, total: Value) -> None:
+        self.table[..., _FIRST_TERM + self.terms.index(term)] = total
+
+    def extended(self) -> "Sums":
+        return Sums(self.terms, self.table.astype(np.longdouble), self.origins)
+
+    def reweighted(self, exponents: Array) -> "Sums":
+        """The summary if each weight were multiplied by two to its group's exponent."""
+        result = Sums(self.terms, np.ldexp(self.table, exponents[..., None]), self.origins)
+        result.table[..., 0] = self.rows
+        if LARGEST in self.terms:
+            result.set_total(LARGEST, self.total(LARGEST))
+        return result
+
     def mean(self, term: Term) -> Value:
         return divide(self._field(_FIRST_TERM + self.terms.index(term)), self._field(1))
 
@@ -114,12 +128,14 @@ class Sums:
         """The summary of both sets of rows."""
         if self.terms != other.terms or self.table.shape != other.table.shape:
             raise ValueError("Only summaries of the same terms, groups and classes can merge.")
+        if self.table.dtype != other.table.dtype:
+            return self.extended().merge(other.extended())
         if self.origins is None:
             return _added(self.terms, [self.table.copy(), other.table], None)
         ours, theirs = self._centres(), other._centres()
         weight, other_weight = abs(self.table[..., 1:2]), abs(other.table[..., 1:2])
         between = ours + (theirs - ours) * divide(other_weight, weight + other_weight)
-        origins = np.where(weight == 0, theirs, between)
+        origins = np.where(weight == 0, theirs, between).astype(float, copy=False)
         return _added(self.terms, [self.about(origins), other.about(origins)], origins)
 
     def _centres(self) -> Array:

@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._kernels import sweep as kernel
+from .._kernels.curves import accumulate
 from .._kernels.piles import Piles
 from . import threads
-from .arrays import Array, check_weight_total, require_finite
-from .division import divide
+from .arithmetic import divide
+from .arrays import Array, check_weight_total, has_huge_integers, require_finite
+from .counts import Outcomes
 from .groups import Groups
 
 
@@ -27,10 +29,6 @@ class Areas(NamedTuple):
     lost: Any
     precision: Any  # at each positive
     partial: Any  # the area under the ROC curve up to the ``max_fpr`` asked for, in pairs
-
-    def merge(self, other: "Areas") -> "Areas":
-        """Join two ranges of scores, each summed ``within`` the same whole."""
-        return Areas(*(ours + theirs for ours, theirs in zip(self, other, strict=True)))
 
 
 def roc_auc(areas: Areas) -> Any:
@@ -72,10 +70,6 @@ class Tally(NamedTuple):
     negatives: Array
     bounds: Array | None
 
-    def merge(self, *others: "Tally") -> "Tally":
-        """The tally of all our rows. It takes a sweep, so merge many at once."""
-        return self.sweep(*others).tally()
-
     def sweep(self, *others: "Tally") -> "Sweep":
         """A sweep of all our rows, with as many groups as the tally that has most."""
         tallies = (self, *others)
@@ -92,9 +86,7 @@ class Tally(NamedTuple):
 
 def _join_scores(parts: list[Array]) -> Array:
     dtype = np.result_type(*{part.dtype for part in parts})
-    if dtype.kind == "f" and any(
-        part.dtype.kind in "iu" and (abs(part.astype(float)) >= 2**53).any() for part in parts
-    ):
+    if dtype.kind == "f" and any(map(has_huge_integers, parts)):
         dtype = np.dtype(np.longdouble)  # float64 would merge neighbouring integers
         if np.finfo(dtype).nmant < 63:
             raise ValueError("Scores mix floats with integers past 2**53; give them all one dtype.")
@@ -117,7 +109,7 @@ class Sweep:
     no rows at all. Scores or weights that are not finite are refused; ``name`` is the scores'.
     """
 
-    __slots__ = ("_dtype", "_grouped", "_piles", "_ranked")
+    __slots__ = ("_dtype", "_grouped", "_is_weighted", "_piles", "_ranked")
 
     def __init__(
         self,
@@ -128,6 +120,7 @@ class Sweep:
         name: str = "y_score",
     ) -> None:
         self._dtype, self._grouped = scores.dtype, groups is not None
+        self._is_weighted = weights is not None
         scores, self._ranked = rankable(scores, name)
         # A row is far more work here than in a count, so threads pay sooner.
         n_tasks = 4 * len(scores) // threads.CHUNK_ROWS * 4
@@ -156,7 +149,8 @@ class Sweep:
         """The sums for the ROC AUC, the average precision and, with ``max_fpr``, the partial AUC.
 
         If these rows are one range of the scores, pass ``within=(above, totals)``: the class
-        weights of all higher ranges and those of all ranges, each shaped like ``totals()``.
+        weights of all higher ranges and those of all ranges, each shaped like ``totals()``. The
+        ranges' sums then add up to those of all rows.
         """
         around = None if within is None else np.concatenate(within, -1, dtype=float).ravel()
         sums = kernel.area_sums(self._piles, max_fpr or 0, around)
@@ -167,6 +161,16 @@ class Sweep:
 
     def tally(self) -> Tally:
         return Tally._make(self._thresholds(cumulative=False))
+
+    def outcomes(self) -> tuple[Array, Outcomes]:
+        """The distinct scores, and the outcomes if those from each one up count as positive."""
+        if self._is_weighted:  # a total less a running sum would cancel
+            scores, tps, fps, _ = self.tally()
+            fns, tns = accumulate(tps, fps)
+        else:
+            scores, tps, fps, _ = self.curve()
+            fns, tns = tps[-1] - tps, fps[-1] - fps
+        return scores, Outcomes(tns, fps, fns, tps)
 
     def _thresholds(self, cumulative: bool) -> tuple[Array, Array, Array, Array | None]:
         scores, positives, negatives, bounds = kernel.thresholds(self._piles, cumulative)

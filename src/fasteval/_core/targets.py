@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .arrays import Array, as_array, as_numbers, is_sparse, require_finite
+from .arrays import Array, as_array, as_numbers, in_row_order, is_sparse, require_finite
 from .classes import is_text
 from .labels import Coded, Labels, as_labels, encode, translate
 
@@ -99,9 +99,9 @@ def _positive_values(classes: Array, name: str) -> Array:
 def _dense_indicator(matrix: Array, name: str) -> Indicator:
     numbers = as_numbers(matrix, name)
     order: Any = "F" if numbers.flags.f_contiguous else "C"  # read in place, reorder only bytes
-    cells = encode_classes(numbers.ravel(order), name)
+    cells = encode_classes(numbers.reshape(-1, order=order), name)
     flags = translate(cells.codes, _positive_values(cells.classes, name).astype(np.intp))
-    return Indicator(np.ascontiguousarray(flags.view(bool).reshape(numbers.shape, order=order)))
+    return Indicator(in_row_order(flags.view(bool).reshape(numbers.shape, order=order)))
 
 
 def _sparse_indicator(matrix: Any, name: str) -> Indicator:

@@ -8,7 +8,7 @@ from libc.math cimport INFINITY, fabs, sqrt
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from fasteval._kernels.vectors cimport new_vector, vector_data
+from .vectors cimport new_vector, vector_data
 
 import numpy as np
 

@@ -3,9 +3,9 @@
 cimport numpy as cnp
 from libc.math cimport INFINITY, NAN, ldexp
 from libc.stdint cimport int8_t, int16_t, int64_t, uint16_t, uint32_t
-from libc.string cimport memcpy
 
-from .cpu cimport avx2, use_avx2
+from .cpu cimport avx2, avx512, use_avx2, use_avx512
+from .elementary cimport to_bits
 
 cnp.import_array()
 
@@ -70,12 +70,6 @@ cdef void* output(object array, Py_ssize_t size, Kind kind) except NULL:
     return <void*>target.data
 
 
-cdef inline uint64_t _bits_of(double value) noexcept nogil:
-    cdef uint64_t bits
-    memcpy(&bits, &value, sizeof(bits))
-    return bits
-
-
 cdef inline void _cast(
     const stored* first, Py_ssize_t stride, Py_ssize_t n, wanted* out, uint64_t* bits
 ) noexcept nogil:
@@ -90,8 +84,8 @@ cdef inline void _cast(
         elif stored is float or stored is double or stored is long_double:
             # Adding 2**52 leaves the nearest whole number in the low bits. Unlike a cast, that is
             # defined for every value, and needs no branch.
-            whole = _bits_of(<double>value + rounder) ^ _bits_of(rounder)
-            fractions |= _bits_of(<double>(((<double>value + rounder) - rounder) - value))
+            whole = to_bits(<double>value + rounder) ^ to_bits(rounder)
+            fractions |= to_bits(<double>(((<double>value + rounder) - rounder) - value))
             seen_whole |= whole
             out[i] = <wanted>whole
         else:
@@ -182,10 +176,18 @@ cdef avx2 _read_avx2(
     _read(source, start, n, out, bits)
 
 
+cdef avx512 _read_avx512(
+    const Column* source, Py_ssize_t start, Py_ssize_t n, wanted* out, uint64_t* bits
+) noexcept nogil:
+    _read(source, start, n, out, bits)
+
+
 cdef inline wanted* _fill(
     const Column* source, Py_ssize_t start, Py_ssize_t n, wanted* buffer, uint64_t* bits
 ) noexcept nogil:
-    if use_avx2():
+    if use_avx512():
+        _read_avx512(source, start, n, buffer, bits)
+    elif use_avx2():
         _read_avx2(source, start, n, buffer, bits)
     else:
         _read(source, start, n, buffer, bits)

@@ -19,9 +19,10 @@ cdef extern from *:
     #define FE_PREFETCH(address) ((void)0)
     #endif
     #define FE_AVX2_VOID FE_VOID_FOR("avx2,bmi,bmi2,popcnt")
-    #define FE_AVX512_VOID FE_VOID_FOR("avx512f,avx512dq,avx512vl")
+    #define FE_AVX512_VOID FE_VOID_FOR("avx512f,avx512bw,avx512dq,avx512vl,bmi,bmi2,popcnt")
     #define FE_CPU_HAS_AVX2 (FE_CPU_HAS("avx2") && FE_CPU_HAS("bmi2"))
-    #define FE_CPU_HAS_AVX512 (FE_CPU_HAS("avx512dq") && FE_CPU_HAS("avx512vl"))
+    #define FE_CPU_HAS_AVX512 (FE_CPU_HAS("avx512bw") && FE_CPU_HAS("avx512dq") \
+        && FE_CPU_HAS("avx512vl"))
     """
     ctypedef void avx2 "FE_AVX2_VOID"
     ctypedef void avx512 "FE_AVX512_VOID"

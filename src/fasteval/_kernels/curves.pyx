@@ -4,13 +4,11 @@ cimport numpy as cnp
 from libc.math cimport fabs
 
 from .columns cimport BLOCK, DOUBLE, Column, column, output, read_doubles
-from .cpu cimport avx2, use_avx2
+from .cpu cimport aligned, avx2, use_avx2
+from .totals cimport lane_sum
 from .vectors cimport new_vector
 
 cnp.import_array()
-
-cdef enum:
-    LANES = 8  # independent sums, which vectors add at once
 
 
 def thin(tps, fps, bint keep_bends):
@@ -76,20 +74,13 @@ ctypedef struct Trapezoids:
 cdef inline void _add_trapezoids(
     const double* x, const double* y, Py_ssize_t n, Trapezoids* total
 ) noexcept nogil:
-    cdef double[BLOCK + LANES] areas
-    cdef double[LANES] lanes
-    cdef Py_ssize_t i, lane, rises = 0, falls = 0
+    cdef aligned[BLOCK] areas
+    cdef Py_ssize_t i, rises = 0, falls = 0
     for i in range(n):
         areas[i] = (x[i + 1] - x[i]) * (y[i + 1] + y[i])
         rises += x[i + 1] > x[i]
         falls += x[i + 1] < x[i]
-    for lane in range(LANES):
-        lanes[lane] = areas[n + lane] = 0
-    for i in range((n + LANES - 1) // LANES):
-        for lane in range(LANES):
-            lanes[lane] += areas[i * LANES + lane]
-    for lane in range(LANES):
-        total.area += lanes[lane]
+    total.area += lane_sum(areas, NULL, n)
     total.rises |= rises > 0
     total.falls |= falls > 0
 

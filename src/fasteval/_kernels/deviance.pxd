@@ -8,7 +8,9 @@ from libc.float cimport DBL_MAX, DBL_MIN
 from libc.math cimport NAN, fabs
 from libc.stdint cimport int64_t
 
-from .elementary cimport expm1, log, power
+from .columns cimport BLOCK
+from .cpu cimport aligned
+from .elementary cimport expm1, log, log_fraction, power
 
 cdef enum Form:
     POISSON, GAMMA, NEAR_POISSON, GENERAL
@@ -21,24 +23,27 @@ cdef inline double _series(double u, double q) noexcept nogil:
     return z * ((1 + u * c3) + z * ((c4 + u * c5) + z * c6))
 
 
-cdef inline double _ordinary(Form form, double y, double mu, double error, double q) noexcept nogil:
-    """The deviance, or NaN if a ratio or a power is too extreme for this route."""
+cdef inline double _ordinary(
+    Form form, double y, double mu, double error, double q, double head, double scale
+) noexcept nogil:
+    """The deviance, or NaN if a ratio or a power is too extreme for this route. `head` is log(t)
+    or, for the general forms, the power of t less one; `scale` is mu**q."""
     cdef double inverse = 1 / mu, t = y * inverse, u = error * inverse
-    cdef double head = log(t), at_zero = 0, divisor
+    cdef double at_zero = 0, divisor
     if form == GAMMA:
         divisor, at_zero = -1, NAN
     elif form == POISSON:
         divisor, head = 1, t * head
     elif form == NEAR_POISSON:
-        divisor, head = q, t * expm1((q - 1) * head) * (1 / (q - 1))
+        divisor, head = q, t * head * (1 / (q - 1))
     else:
-        divisor, head = q - 1, expm1(q * head) * (1 / q)
+        divisor, head = q - 1, head * (1 / q)
         at_zero = -1 / q if q > 0 else NAN
     head = head if t >= DBL_MIN else NAN
     head = at_zero if y <= 0 else head
     cdef double shape = (head - (t - 1)) * (2 / divisor), near = _series(u, q)
     shape = near if fabs(u) < 0.002 / (2 + fabs(q)) else shape
-    shape *= 1 if form == GAMMA else mu if form == POISSON else power(mu, q)
+    shape *= 1 if form == GAMMA else mu if form == POISSON else scale
     shape = shape if mu >= DBL_MIN else NAN
     return shape if y >= (-DBL_MAX if q > 2 else 0) else NAN
 
@@ -67,8 +72,18 @@ cdef inline void _fill(
 ) noexcept nogil:
     cdef Py_ssize_t i
     cdef int64_t extreme = 0
+    cdef aligned[BLOCK] scales
+    for i in range(n):  # short loops let the processor overlap the rows
+        out[i] = log(y[i] * (1 / mu[i]))
+    if form == NEAR_POISSON or form == GENERAL:
+        for i in range(n):
+            out[i] = expm1((q - 1 if form == NEAR_POISSON else q) * out[i])
+        for i in range(n):
+            scales[i] = log_fraction(mu[i])
+        for i in range(n):
+            scales[i] = power(mu[i], scales[i], q)
     for i in range(n):
-        out[i] = _ordinary(form, y[i], mu[i], errors[i], q)
+        out[i] = _ordinary(form, y[i], mu[i], errors[i], q, out[i], scales[i])
         extreme += not out[i] <= DBL_MAX
     if extreme:
         for i in range(n):

@@ -2,7 +2,7 @@
 # calls, so a loop over them vectorises, and they round alike on every platform.
 
 from libc.math cimport M_LN2, M_LOG2E, NAN, fabs
-from libc.stdint cimport uint64_t
+from libc.stdint cimport INT64_MAX, int64_t, uint64_t
 from libc.string cimport memcpy
 
 cdef extern from *:
@@ -28,13 +28,18 @@ cdef inline double from_bits(uint64_t bits) noexcept nogil:
     return value
 
 
+cdef inline int64_t in_order(int64_t bits) noexcept nogil:
+    """Turn the bits of a double into an integer that sorts like it, or back."""
+    return bits ^ (bits >> 63 & INT64_MAX)
+
+
 cdef inline double _exponent(double x) noexcept nogil:
     """The k for which x / 2**k lies between sqrt(1/2) and sqrt(2)."""
     cdef uint64_t biased = (to_bits(x) + (ONE_BITS - ROOT_HALF_BITS)) >> 52
     return from_bits(to_bits(ROUNDER) | biased) - (ROUNDER + 1023)
 
 
-cdef inline double _log_fraction(double x) noexcept nogil:
+cdef inline double log_fraction(double x) noexcept nogil:
     """log(x / 2**k), by the series of 2 atanh(s)."""
     cdef uint64_t fraction = (to_bits(x) + (ONE_BITS - ROOT_HALF_BITS)) & FRACTION_MASK
     cdef double f = from_bits(fraction + ROOT_HALF_BITS) - 1
@@ -47,7 +52,7 @@ cdef inline double _log_fraction(double x) noexcept nogil:
 cdef inline double log(double x) noexcept nogil:
     """For finite x of at least DBL_MIN."""
     cdef double k = _exponent(x)
-    return k * LN2_HIGH + (_log_fraction(x) + k * LN2_LOW)
+    return k * LN2_HIGH + (log_fraction(x) + k * LN2_LOW)
 
 
 cdef inline double log1p(double x) noexcept nogil:
@@ -80,9 +85,9 @@ cdef inline double expm1(double x) noexcept nogil:
     return scale * _small_expm1((x - k * LN2_HIGH) - k * LN2_LOW) + (scale - 1)
 
 
-cdef inline double power(double x, double a) noexcept nogil:
-    """For x as in ``log``. The error grows with the size of a, but not with that of x."""
-    cdef double k = _exponent(x), rest = a * _log_fraction(x)
+cdef inline double power(double x, double fraction, double a) noexcept nogil:
+    """x**a, given ``log_fraction(x)``. The error grows with the size of a, not with that of x."""
+    cdef double k = _exponent(x), rest = a * fraction
     cdef double short_a = <float>a  # its product with k is exact
     cdef double whole = (a * k + rest * M_LOG2E + ROUNDER) - ROUNDER
     cdef double twos = (short_a * k - whole) + (a - short_a) * k

@@ -5,7 +5,7 @@ from libc.stdint cimport INT32_MAX, INT64_MAX, UINT64_MAX
 from libc.string cimport memcpy
 
 from .columns cimport BLOCK, DOUBLE, INT32, INT64, LONG_DOUBLE, UINT32, UINT64, read_doubles
-from .cpu cimport avx2, use_avx2
+from .cpu cimport avx2, avx512, use_avx2, use_avx512
 
 cnp.import_array()
 
@@ -73,6 +73,12 @@ cdef avx2 _encode_avx2(
     _encode(scores, n, coding, keys, overflow)
 
 
+cdef avx512 _encode_avx512(
+    const double* scores, Py_ssize_t n, Coding coding, uint64_t* keys, uint64_t* overflow
+) noexcept nogil:
+    _encode(scores, n, coding, keys, overflow)
+
+
 cdef inline uint64_t _integer_mask(Coding coding) noexcept nogil:
     return UINT64_MAX if coding == FROM_UINT64 else <uint64_t>INT64_MAX
 
@@ -90,6 +96,8 @@ cdef bint read_keys(
                 (<const uint64_t*>first)[i] if stride == 8
                 else (<const uint64_t*>(first + i * stride))[0]
             )
+    elif use_avx512():
+        _encode_avx512(read_doubles(scores, start, n, buffer), n, coding, keys, &overflow)
     elif use_avx2():
         _encode_avx2(read_doubles(scores, start, n, buffer), n, coding, keys, &overflow)
     else:

@@ -14,6 +14,26 @@ ctypedef fused code:
     int32_t
 
 
+def count_ones(labels):
+    """How many labels are 1, or -1 unless all the others are 0."""
+    cdef Column source = column(labels, -1)
+    cdef uint8_t[BLOCK] buffer
+    cdef const uint8_t* block
+    cdef uint64_t bits = 0
+    cdef Py_ssize_t start = 0, i, n, total = 0
+    cdef unsigned short ones
+    with nogil:
+        while start < source.size and bits < 2:
+            n = min(BLOCK, source.size - start)
+            block = read_bytes(&source, start, n, buffer, &bits)
+            ones = 0
+            for i in range(n):
+                ones += block[i]
+            total += ones
+            start += n
+    return total if bits < 2 else -1
+
+
 cdef inline void _mark_bytes(const uint8_t* values, Py_ssize_t n, uint8_t* seen) noexcept nogil:
     cdef Py_ssize_t i
     cdef uint8_t low = 255, high = 0

@@ -3,8 +3,6 @@ from typing import Any, Self, final
 
 from numpy.typing import NDArray
 
-def count_ones(labels: NDArray[Any]) -> int: ...
-
 @final
 class Piles:
     def __new__(

@@ -12,7 +12,7 @@ from libc.stdint cimport INT32_MAX, INT64_MAX, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from .columns cimport BLOCK, column, read_bytes, read_codes, read_doubles
-from .cpu cimport avx2, prefetch, use_avx2
+from .cpu cimport avx2, avx512, prefetch, use_avx2, use_avx512
 from .keys cimport FROM_FLOAT, bit_length, coding_of, order_words, read_keys, sort_words, word
 
 cnp.import_array()
@@ -20,28 +20,9 @@ cnp.import_array()
 cdef enum:
     SAMPLE = 256  # scores looked at to choose the ranges
     FEW = 32  # rows that sort in no more time than it takes to see whether they need to
+    RUN = 64  # rows that are checked together for one pile, or for their order
     MIN_PILES = 16  # fewer save less in the sort than they cost in the deal
     MAX_RANGES = 512  # for each sign; more would have the deal write to too many places at once
-
-
-def count_ones(labels):
-    """How many labels are 1, or -1 unless all the others are 0."""
-    cdef Column source = column(labels, -1)
-    cdef uint8_t[BLOCK] buffer
-    cdef const uint8_t* block
-    cdef uint64_t bits = 0
-    cdef Py_ssize_t start = 0, i, n, total = 0
-    cdef unsigned short ones
-    with nogil:
-        while start < source.size and bits < 2:
-            n = min(BLOCK, source.size - start)
-            block = read_bytes(&source, start, n, buffer, &bits)
-            ones = 0
-            for i in range(n):
-                ones += block[i]
-            total += ones
-            start += n
-    return total if bits < 2 else -1
 
 
 @cython.final
@@ -149,7 +130,9 @@ cdef class Piles:
             self.finite = False
         if self.grouped:
             groups = read_codes(&self.group_column, start, n, buffer, &bits)
-        if use_avx2():
+        if use_avx512():
+            _find_piles_avx512(keys, groups, n, self.cuts, self.n_ranges, piles, &highest)
+        elif use_avx2():
             _find_piles_avx2(keys, groups, n, self.cuts, self.n_ranges, piles, &highest)
         else:
             _find_piles(keys, groups, n, self.cuts, self.n_ranges, piles, &highest)
@@ -223,9 +206,27 @@ cdef avx2 _find_piles_avx2(
     _find_piles(keys, groups, n, cuts, n_ranges, piles, highest_group)
 
 
+cdef avx512 _find_piles_avx512(
+    const uint64_t* keys, const int32_t* groups, Py_ssize_t n, const Cuts* cuts,
+    Py_ssize_t n_ranges, int32_t* piles, uint32_t* highest_group,
+) noexcept nogil:
+    _find_piles(keys, groups, n, cuts, n_ranges, piles, highest_group)
+
+
 cdef inline void _fetch_ahead(Column source, Py_ssize_t row) noexcept nogil:
     """Have the next block arrive from memory while a scalar loop works on this one."""
     prefetch(source.data + (row + BLOCK) * source.stride)
+
+
+cdef inline bint _is_one_pile(const int32_t* piles, Py_ssize_t n) noexcept nogil:
+    """Such a run of rows would wait on one cursor, and is moved as a whole."""
+    cdef int32_t others = 0
+    cdef Py_ssize_t i
+    if piles[0] != piles[n - 1]:
+        return False
+    for i in range(n):
+        others |= piles[i] ^ piles[0]
+    return not others
 
 
 cdef void _count(Piles self, Py_ssize_t chunk) noexcept:
@@ -234,7 +235,7 @@ cdef void _count(Piles self, Py_ssize_t chunk) noexcept:
     cdef Py_ssize_t* counts = _cursors(self, chunk)
     cdef Column scores = self.score_column
     cdef int32_t lower
-    cdef Py_ssize_t i, n, start = self.n_rows * chunk // self.n_chunks
+    cdef Py_ssize_t i, n, first, size, start = self.n_rows * chunk // self.n_chunks
     cdef Py_ssize_t stop = self.n_rows * (chunk + 1) // self.n_chunks
     with nogil:
         memset(counts, 0, self.n_piles * sizeof(Py_ssize_t))
@@ -247,8 +248,12 @@ cdef void _count(Piles self, Py_ssize_t chunk) noexcept:
                 for i in range(n):
                     lower += piles[i]
                 counts[0], counts[1] = counts[0] + n - lower, counts[1] + lower
-            else:
-                for i in range(n):
+            for first from 0 <= first < (n if self.n_piles != 2 else 0) by RUN:
+                size = min(RUN, n - first)
+                if _is_one_pile(piles + first, size):
+                    counts[piles[first]] += size
+                    continue
+                for i in range(first, first + size):
                     counts[piles[i]] += 1
                     _fetch_ahead(scores, start + i)
             start += n
@@ -256,13 +261,28 @@ cdef void _count(Piles self, Py_ssize_t chunk) noexcept:
 
 cdef void _deal(Piles self, Py_ssize_t chunk) noexcept:
     with nogil:
-        if self.coding == FROM_FLOAT:
-            _deal_words(self, chunk, <uint32_t*>self.words)
+        if use_avx2():
+            _deal_chunk_avx2(self, chunk)
         else:
-            _deal_words(self, chunk, <uint64_t*>self.words)
+            _deal_chunk(self, chunk)
 
 
-cdef void _deal_words(Piles self, Py_ssize_t chunk, word* words) noexcept nogil:
+cdef inline void _deal_chunk(Piles self, Py_ssize_t chunk) noexcept nogil:
+    if self.coding == FROM_FLOAT:
+        _deal_words(self, chunk, <uint32_t*>self.words)
+    else:
+        _deal_words(self, chunk, <uint64_t*>self.words)
+
+
+cdef avx2 _deal_chunk_avx2(Piles self, Py_ssize_t chunk) noexcept nogil:
+    _deal_chunk(self, chunk)
+
+
+cdef inline void _store(word* place, uint64_t key, uint8_t label) noexcept nogil:
+    place[0] = <word>(key << 1 >> (64 - 8 * sizeof(word))) | label
+
+
+cdef inline void _deal_words(Piles self, Py_ssize_t chunk, word* words) noexcept nogil:
     cdef uint64_t[BLOCK] keys
     cdef int32_t[BLOCK] piles
     cdef uint8_t[BLOCK] label_buffer
@@ -273,7 +293,7 @@ cdef void _deal_words(Piles self, Py_ssize_t chunk, word* words) noexcept nogil:
     cdef Column score_column = self.score_column, label_column = self.label_column
     cdef uint64_t bits = 0
     cdef Py_ssize_t* cursors = _cursors(self, chunk)
-    cdef Py_ssize_t i, n, row, n_rows = self.n_rows
+    cdef Py_ssize_t i, n, first, size, row, n_rows = self.n_rows
     cdef Py_ssize_t start = n_rows * chunk // self.n_chunks
     cdef Py_ssize_t stop = n_rows * (chunk + 1) // self.n_chunks
     while start < stop:
@@ -283,17 +303,27 @@ cdef void _deal_words(Piles self, Py_ssize_t chunk, word* words) noexcept nogil:
         labels = read_bytes(&self.label_column, start, n, label_buffer, &bits)
         if dealt_weights:
             weights = read_doubles(&self.weight_column, start, n, weight_buffer)
-        for i in range(n):
-            row = cursors[piles[i]]
-            cursors[piles[i]] = row + 1
-            row = min(row, n_rows)  # in case another thread has changed the input since the count
-            words[row] = <word>(keys[i] << 1 >> (64 - 8 * sizeof(word))) | labels[i]
-            prefetch(<char*>(words + row) + 64)
-            _fetch_ahead(score_column, start + i)
-            _fetch_ahead(label_column, start + i)
-            if dealt_weights:
-                dealt_weights[row] = weights[i]
-                prefetch(dealt_weights + row + 8)
+        # Rows are kept in bounds even if another thread has changed the input since the count.
+        for first from 0 <= first < n by RUN:
+            size = min(RUN, n - first)
+            if _is_one_pile(piles + first, size):
+                row = min(cursors[piles[first]], n_rows - size)
+                cursors[piles[first]] += size
+                for i in range(size):
+                    _store(words + row + i, keys[first + i], labels[first + i])
+                if dealt_weights:
+                    memcpy(dealt_weights + row, weights + first, size * sizeof(double))
+                continue
+            for i in range(first, first + size):
+                row = min(cursors[piles[i]], n_rows)
+                cursors[piles[i]] = row + 1
+                _store(words + row, keys[i], labels[i])
+                prefetch(<char*>(words + row) + 64)
+                _fetch_ahead(score_column, start + i)
+                _fetch_ahead(label_column, start + i)
+                if dealt_weights:
+                    dealt_weights[row] = weights[i]
+                    prefetch(dealt_weights + row + 8)
         start += n
     if bits > 1:
         self.valid = False
@@ -312,22 +342,33 @@ cdef void _sort(Piles self, Py_ssize_t task) except *:
     with nogil:
         for i in range(n_piles):
             first[i].size = first[i + 1].start - first[i].start
-            if self.coding == FROM_FLOAT:
-                _sort_pile(first + i, <uint32_t*>self.words, self.weights, scratch)
+            if use_avx2():
+                _sort_pile_avx2(self, first + i, scratch)
             else:
-                _sort_pile(first + i, <uint64_t*>self.words, self.weights, scratch)
+                _sort_pile(self, first + i, scratch)
 
 
-cdef inline void _sort_pile(
+cdef inline void _sort_pile(Piles self, Pile* pile, uint64_t* scratch) noexcept nogil:
+    if self.coding == FROM_FLOAT:
+        _sort_words_of(pile, <uint32_t*>self.words, self.weights, scratch)
+    else:
+        _sort_words_of(pile, <uint64_t*>self.words, self.weights, scratch)
+
+
+cdef avx2 _sort_pile_avx2(Piles self, Pile* pile, uint64_t* scratch) noexcept nogil:
+    _sort_pile(self, pile, scratch)
+
+
+cdef inline void _sort_words_of(
     Pile* pile, word* words, double* weights, uint64_t* scratch
 ) noexcept nogil:
     cdef Py_ssize_t positives, n = pile.size
     words += pile.start
     if weights:
         weights += pile.start
-    if n > FEW and _is_monotonic(words, n, False):
+    if n > FEW and _is_monotonic(words, n, 1, 0):
         pass
-    elif n > FEW and _is_monotonic(words, n, True):
+    elif n > FEW and _is_monotonic(words, n, -1, weights != NULL):  # tied weights keep their order
         _reverse(words, weights, n)
     elif weights:
         _sort_weighted(words, weights, n, scratch)
@@ -335,24 +376,26 @@ cdef inline void _sort_pile(
         sort_words(words, n)
     if weights:
         _weigh(pile, words, weights)
-    if use_avx2():
-        _survey_avx2(words, pile.size, &positives, &pile.thresholds)
-    else:
-        _survey(words, pile.size, &positives, &pile.thresholds)
+    _survey(words, pile.size, &positives, &pile.thresholds)
     if not weights:
         pile.positives, pile.negatives = positives, n - positives
 
 
-cdef inline bint _is_monotonic(const word* words, Py_ssize_t n, bint falling) noexcept nogil:
-    """Whether the keys never fall, as in a pile of one score, or else whether they always do."""
-    cdef Py_ssize_t i
-    for i in range(1, n):
-        if (words[i] >> 1 < words[i - 1] >> 1) != falling:
+cdef inline bint _is_monotonic(
+    const word* words, Py_ssize_t n, int64_t direction, int64_t least
+) noexcept nogil:
+    """Whether each key moves from the one before by at least `least`, up (1) or down (-1)."""
+    cdef Py_ssize_t first, i
+    cdef int64_t signs = 0
+    for first from 1 <= first < n by RUN:
+        for i in range(first, min(first + RUN, n)):
+            signs |= direction * (<int64_t>(words[i] >> 1) - <int64_t>(words[i - 1] >> 1)) - least
+        if signs < 0:
             return False
     return True
 
 
-cdef void _reverse(word* words, double* weights, Py_ssize_t n) noexcept nogil:
+cdef inline void _reverse(word* words, double* weights, Py_ssize_t n) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(n // 2):
         words[i], words[n - 1 - i] = words[n - 1 - i], words[i]
@@ -398,9 +441,3 @@ cdef inline void _survey(
         ones += words[i] & 1
         distinct += words[i] ^ words[i - 1] > 1
     positives[0], thresholds[0] = ones, distinct
-
-
-cdef avx2 _survey_avx2(
-    const word* words, Py_ssize_t n, Py_ssize_t* positives, Py_ssize_t* thresholds
-) noexcept nogil:
-    _survey(words, n, positives, thresholds)

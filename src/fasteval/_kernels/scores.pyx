@@ -10,7 +10,7 @@ from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint64_t
 from . cimport totals as table
 from .columns cimport BLOCK, Column, read_codes, read_doubles
 from .cpu cimport aligned, avx2, avx512, use_avx2, use_avx512
-from .elementary cimport from_bits, log, to_bits
+from .elementary cimport from_bits, in_order, log, to_bits
 from .totals cimport LANES, Matrix, Term, TermKind, Totals, all_below, column_of, lane_sum, matrix
 
 cnp.import_array()
@@ -113,17 +113,12 @@ cdef inline void _read_columns(
                 losses[i] += codes[i] * _surprise(scores[i], epsilon)
 
 
-cdef inline int64_t _in_order(int64_t bits) noexcept nogil:
-    """Turn the bits of a double into an integer that sorts like it, or back."""
-    return bits ^ (bits >> 63 & INT64_MAX)
-
-
 cdef inline double _best(const double* scores, Py_ssize_t n) noexcept nogil:
     cdef int64_t best = -INT64_MAX
     cdef Py_ssize_t i
     for i in range(n):
-        best = max(best, _in_order(to_bits(scores[i])))
-    return from_bits(_in_order(best))
+        best = max(best, in_order(to_bits(scores[i])))
+    return from_bits(in_order(best))
 
 
 cdef inline void _read_row(

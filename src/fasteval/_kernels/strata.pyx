@@ -4,7 +4,7 @@ cimport numpy as cnp
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy
 
-from fasteval._kernels.vectors cimport is_vector, new_vector, vector_data
+from .vectors cimport is_vector, new_vector, vector_data
 
 import numpy as np
 

@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from .columns cimport BLOCK, DOUBLE, output
-from .cpu cimport avx2, use_avx2
+from .cpu cimport avx2, avx512, use_avx2, use_avx512
 from .keys cimport FROM_DOUBLE, FROM_FLOAT, FROM_INT64, word, write_scores
 from .piles cimport Pile, Piles
 from .steps cimport (
@@ -53,9 +53,12 @@ cdef inline void _trace_counts(
 ) noexcept nogil:
     cdef int32_t* rows = points.rows
     cdef int32_t i, positives, counts = 0  # of rows in the high half, of positives in the low
+    cdef int32_t tied = n - 1 if words[0] ^ words[n - 1] <= 1 else 0  # rows that end no threshold
     cdef Py_ssize_t k = 0, j
     cdef double tp = points.tp, fp = points.fp
-    for i in range(n):  # every row writes a point, and only the last of its ties keeps it
+    for i in range(tied):
+        counts += <int32_t>(words[i] & 1) | (1 << 16)
+    for i in range(tied, n):  # every row writes a point, and only the last of its ties keeps it
         counts += <int32_t>(words[i] & 1) | (1 << 16)
         rows[k] = counts
         k += (words[i] ^ words[i + 1] > 1) | (not has_ties)
@@ -70,14 +73,13 @@ cdef inline void _trace_counts(
 cdef inline void _trace_weights(
     const word* words, const double* weights, int32_t n, bint cumulative, Points* points
 ) noexcept nogil:
-    cdef double weight, gain, tp = points.tp, fp = points.fp
+    cdef double gain, tp = points.tp, fp = points.fp
     cdef int32_t i, is_last
     cdef Py_ssize_t k = 0
     for i in range(n):
-        weight = weights[i] if weights else 1.0
-        gain = weight * <int>(words[i] & 1)
+        gain = weights[i] * <int>(words[i] & 1)
         tp += gain
-        fp += weight - gain
+        fp += weights[i] - gain
         points.tps[k + 1], points.fps[k + 1], points.rows[k] = tp, fp, i
         is_last = words[i] ^ words[i + 1] > 1
         k += is_last
@@ -91,19 +93,16 @@ cdef inline void _trace(
     const word* words, const double* weights, const Pile* pile, Py_ssize_t start,
     bint cumulative, Points* points,
 ) noexcept nogil:
-    """Find the points of the block at row `start` of a pile."""
+    """Find the points of the block at row `start` of a pile. Counts are always cumulative."""
     cdef int32_t n = <int32_t>min(BLOCK, pile.size - start)
     words += pile.start + start
     points.tps[0], points.fps[0] = points.tps[points.count], points.fps[points.count]
     if weights:
         _trace_weights(words, weights + pile.start + start, n, cumulative, points)
-    elif cumulative:
-        if pile.thresholds < pile.size:  # a constant lets each form compile on its own
-            _trace_counts(words, n, True, points)
-        else:
-            _trace_counts(words, n, False, points)
+    elif pile.thresholds < pile.size:  # a constant lets each form compile on its own
+        _trace_counts(words, n, True, points)
     else:
-        _trace_weights(words, NULL, n, False, points)
+        _trace_counts(words, n, False, points)
     # The pile ends its last threshold, even if the next pile happens to begin with the same word.
     if start + n == pile.size and not (points.count and points.rows[points.count - 1] == n - 1):
         points.rows[points.count] = n - 1
@@ -160,6 +159,12 @@ cdef inline void _add_pile(
 
 
 cdef avx2 _add_pile_avx2(Piles piles, const Pile* pile, Points* points, Sums* sums) noexcept nogil:
+    _add_pile(piles, pile, points, sums)
+
+
+cdef avx512 _add_pile_avx512(
+    Piles piles, const Pile* pile, Points* points, Sums* sums
+) noexcept nogil:
     _add_pile(piles, pile, points, sums)
 
 
@@ -237,7 +242,9 @@ cdef void _sum_piles(
         row = out + group * N_SUMS if pile == group * width else rest
         group += 1
         while pile < min(stop, group * width):
-            if use_avx2():
+            if use_avx512() and piles.piles[pile].size >= LANES:
+                _add_pile_avx512(piles, piles.piles + pile, &points, &sums)
+            elif use_avx2():
                 _add_pile_avx2(piles, piles.piles + pile, &points, &sums)
             else:
                 _add_pile(piles, piles.piles + pile, &points, &sums)
@@ -272,7 +279,10 @@ def thresholds(Piles piles not None, bint cumulative):
             # One task sums a whole group. Its curve then never steps back by a rounding error.
             first, stop = (first + width - 1) // width * width, (stop + width - 1) // width * width
         with nogil:
-            _write_piles(piles, first, stop, cumulative, bounds, curve)
+            if use_avx2():
+                _write_piles_avx2(piles, first, stop, cumulative, bounds, curve)
+            else:
+                _write_piles(piles, first, stop, cumulative, bounds, curve)
 
     piles.each(write_task, piles.n_tasks, (scores, tps, fps, offsets))
     return scores, tps, fps, offsets
@@ -291,7 +301,14 @@ cdef inline Py_ssize_t _count(const Pile* piles, Py_ssize_t first, Py_ssize_t st
     return count
 
 
-cdef void _write_piles(
+cdef avx2 _write_piles_avx2(
+    Piles piles, Py_ssize_t first, Py_ssize_t stop, bint cumulative,
+    const Py_ssize_t* bounds, Curve curve,
+) noexcept nogil:
+    _write_piles(piles, first, stop, cumulative, bounds, curve)
+
+
+cdef inline void _write_piles(
     Piles piles, Py_ssize_t first, Py_ssize_t stop, bint cumulative,
     const Py_ssize_t* bounds, Curve curve,
 ) noexcept nogil:
@@ -326,6 +343,11 @@ cdef inline void _write_pile(
         for k in range(points.count):
             keys[k] = top_bit | <uint64_t>(block[points.rows[k]] >> 1) << (64 - 8 * sizeof(word))
         write_scores(keys, points.count, piles.coding, curve.scores, at)
-        memcpy(curve.tps + at, points.tps + 1, points.count * sizeof(double))
-        memcpy(curve.fps + at, points.fps + 1, points.count * sizeof(double))
+        if cumulative or piles.weights:
+            memcpy(curve.tps + at, points.tps + 1, points.count * sizeof(double))
+            memcpy(curve.fps + at, points.fps + 1, points.count * sizeof(double))
+        else:
+            for k in range(points.count):
+                curve.tps[at + k] = points.tps[k + 1] - points.tps[k]
+                curve.fps[at + k] = points.fps[k + 1] - points.fps[k]
         at += points.count

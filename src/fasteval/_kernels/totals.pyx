@@ -151,6 +151,10 @@ cdef avx2 _largest_avx2(const double* values, Py_ssize_t n, double* out) noexcep
     _largest(values, n, out)
 
 
+cdef avx512 _largest_avx512(const double* values, Py_ssize_t n, double* out) noexcept nogil:
+    _largest(values, n, out)
+
+
 cdef void keep_largest(
     Totals* totals, Py_ssize_t output, Py_ssize_t field, const double* values
 ) noexcept nogil:
@@ -159,6 +163,8 @@ cdef void keep_largest(
     if totals.codes:
         for i in range(totals.rows):
             _largest(values + i, 1, out + totals.codes[i] * totals.group_step)
+    elif use_avx512():
+        _largest_avx512(values, totals.rows, out)
     elif use_avx2():
         _largest_avx2(values, totals.rows, out)
     else:

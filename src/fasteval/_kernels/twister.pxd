@@ -5,7 +5,7 @@
 from libc.stdint cimport uint32_t
 from numpy.random cimport bitgen_t
 
-from fasteval._kernels.cpu cimport avx2, use_avx2
+from .cpu cimport avx2, use_avx2
 
 cdef enum:
     STATE_SIZE = 624

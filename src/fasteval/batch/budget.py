@@ -4,6 +4,7 @@ import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,7 @@ def part_rows(most_rows: int, n_rows: int) -> int:
     return min(most_rows, max(_QUICK_ROWS, n_rows // _MANY_PARTS))
 
 
+@cache
 def default_bytes() -> int:
     """A share of the memory of this machine, or of this container."""
     total = _UNKNOWN_MACHINE

@@ -15,8 +15,9 @@ from .._core.progress import Progress
 from .._kernels.strata import Strata
 from ..metrics._contests import Contest, against_rest
 from .budget import Budget, part_rows
+from .feeds import Feed
 from .keys import Keyed, Keys
-from .plan import Feed, Plan
+from .plan import Plan
 from .ranges import Reader, places_among, read_ranges
 from .rows import DROPPED, GROUPS, WEIGHTS, Rows, join_rows, take_rows
 from .shelves import Part, Shelf

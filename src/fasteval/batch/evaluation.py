@@ -7,15 +7,16 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._core.arrays import Array
-from .._core.options import Rule, boolean, integer, none, real
+from .._core.options import Rule, boolean, check_each, integer, none, real
 from .._core.progress import Progress
 from .._core.sweep import Areas, Sweep
 from ..metrics._table import Summary
 from . import request
 from .budget import as_bytes
 from .dataset import Dataset
+from .feeds import ADDITIVE, Feed
 from .loading import Needs, load
-from .plan import ADDITIVE, Feed, Plan
+from .plan import Plan
 from .ranges import Surroundings
 from .report import long_table
 from .results import Result
@@ -24,6 +25,12 @@ from .summaries import Values, as_matrix, stack_areas, values_from_rows, values_
 Models: TypeAlias = str | Sequence[str | Sequence[str]] | Mapping[str, str | Sequence[str]] | None
 
 _GENERATOR = Rule(lambda value: hasattr(value, "bytes"), "a NumPy generator")
+_RULES = {
+    "confidence_level": none | real(0, 1, "neither"),
+    "n_resamples": integer(50, 100_000),
+    "random_state": none | integer(0) | _GENERATOR,
+    "progress": boolean,
+}
 
 
 def evaluate(
@@ -92,10 +99,13 @@ def evaluate(
         threshold,
         nan_policy,
     )
-    (real(0, 1, "neither") | none).check("confidence_level", confidence_level)
-    integer(50, 100_000).check("n_resamples", n_resamples)
-    (integer(0) | _GENERATOR | none).check("random_state", random_state)
-    boolean.check("progress", progress)
+    check_each(
+        _RULES,
+        confidence_level=confidence_level,
+        n_resamples=n_resamples,
+        random_state=random_state,
+        progress=progress,
+    )
     if confidence_level is not None or baseline is not None:
         from .uncertainty import Uncertainty  # imports SciPy
 

@@ -182,7 +182,7 @@ class Evaluator:
             sample_weight=weights,
             labels=self._request.labels if _is_matrix(batch.columns.get("y_score")) else None,
         )
-        plan = Plan.of(asked, batch)
+        plan = Plan.of(asked, batch.columns)
         return plan.with_classes(np.arange(plan.n_columns)) if plan.lacks_classes else plan
 
     def _accept(self, state: _State, kept: list[Rows]) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
 from functools import partial, reduce
 from itertools import chain
 from typing import Any, NamedTuple
@@ -21,6 +20,7 @@ from .request import Request
 from .rows import CLUSTERS, GROUPS, WEIGHTS, Field, Rows, copy_rows, count_rows, in_runs
 from .shelves import FileShelf
 from .sources import Source, open_source
+from .sources.columns import plain
 from .sources.tables import TableSource
 from .summaries import Totals
 
@@ -38,9 +38,9 @@ class Needs(NamedTuple):
         wanted = {GROUPS, WEIGHTS, CLUSTERS, *self.fields}
         return {field: column for field, column in rows.items() if field in wanted}
 
-    def budget(self, plan: Plan, limit: int) -> Budget:
+    def budget(self, plan: Plan, limit: int, in_place: bool = False) -> Budget:
         hidden = sum(width - len(field.columns) for field, width in plan.widths.items())
-        return Budget(limit, len(plan.request.columns()) + hidden, self.work_bytes)
+        return Budget(limit, len(plan.request.columns) + hidden, self.work_bytes, in_place)
 
     def check_group(self, n_rows: int, budget: Budget) -> None:
         if self.whole_groups and n_rows > budget.rows:
@@ -62,7 +62,7 @@ def load(
     """Read and check all rows. Scratch space is given back when the context ends."""
     client = None
     if cluster.is_dask_frame(data):
-        data, client = cluster.select_columns(data, request.columns()), cluster.current_client()
+        data, client = cluster.select_columns(data, request.columns), cluster.current_client()
         data = data if client else cluster.local_partitions(data)
     with ExitStack() as stack:
         if client:
@@ -70,8 +70,7 @@ def load(
                 dataset = _load_on_cluster(client, data, request, needs_of, limit, report, stack)
         else:
             limit = limit or default_bytes()
-            roles: Any = request.roles()
-            source = open_source(data, **roles, spare_bytes=limit // 4)
+            source = open_source(data, request.roles(), spare_bytes=limit // 4)
             with Progress(source.n_rows, "Reading rows", progress) as report:
                 dataset = _load_here(source, request, needs_of, limit, report, stack)
         yield dataset
@@ -92,8 +91,8 @@ def _load_here(
     in_place = isinstance(source, TableSource)
     plan, batches = _read_batches(source, request, limit, in_place)
     needs = needs_of(plan)
-    budget = needs.budget(plan, limit)
-    most_held, n_rows = replace(budget, in_place=in_place).rows, source.n_rows or 0
+    budget, held_budget = needs.budget(plan, limit), needs.budget(plan, limit, in_place)
+    most_held, n_rows = held_budget.rows, source.n_rows or 0
     if not request.by and request.nan_policy == "raise" and n_rows > most_held:
         needs.check_group(n_rows, budget)
     may_hold_all = needs.fields and n_rows <= budget.rows
@@ -117,19 +116,19 @@ def _load_here(
         del run  # before the next is read
     if len(shelf):
         return Dataset(plan, totals, shelf, budget)
-    return Dataset(plan, totals, held, replace(budget, in_place=in_place))
+    return Dataset(plan, totals, held, held_budget)
 
 
 def _read_batches(
     source: Source, request: Request, limit: int, in_place: bool
 ) -> tuple[Plan, Iterator[Rows]]:
-    budget, n_rows = Budget(limit, len(request.columns())), source.n_rows or 0
-    fits = 0 < n_rows <= replace(budget, in_place=in_place).rows
+    budget, n_rows = Budget(limit, len(request.columns)), source.n_rows or 0
+    fits = 0 < n_rows <= Budget(limit, budget.n_columns, in_place=in_place).rows
     batches = source.batches(n_rows if fits else part_rows(budget.rows, n_rows))
     first = [next(batches, None)]
     if first[0] is None:
         raise _no_rows()
-    plan = Plan.of(request, first[0])
+    plan = Plan.of(request, first[0].columns)
     found = map(partial(read_rows, plan), chain(_drain(first), batches))
     # A generator may fill the same arrays again for its next batch.
     return plan, found if source.rereadable else map(copy_rows, found)
@@ -172,7 +171,7 @@ def _load_on_cluster(
     report: Progress,
     stack: ExitStack,
 ) -> Dataset:
-    plan = Plan.of(request, frame._meta)
+    plan = Plan.of(request, {name: plain(frame._meta[name]) for name in request.columns})
     needs, read = needs_of(plan), partial(_read_partition, plan)
     kept = cluster.ClusterShelf.of(client, frame, read) if needs.fields else None
     if kept:
@@ -200,7 +199,7 @@ def _load_on_cluster(
 
 
 def _read_partition(plan: Plan, partition: Any, index: int) -> Rows:
-    source = TableSource(partition, plan.request.columns(), f"partition {index} of data")
+    source = TableSource(partition, plan.request.columns, f"partition {index} of data")
     return next((read_rows(plan, batch) for batch in source.batches(source.n_rows or 1)), {})
 
 

@@ -6,43 +6,19 @@ from dataclasses import dataclass, replace
 from datetime import tzinfo
 from functools import cached_property
 from os.path import commonprefix
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .._core.arrays import Array
 from .._core.classes import is_text, label_positions
 from .._core.labels import Coded, translate
-from ..metrics._table import LABEL, PROBABILITY, SCORE, Metric, Summary
+from ..metrics._table import PROBABILITY, SCORE, Metric, Summary
+from .feeds import ADDITIVE, Cell, Feed, choose_cells, score_width
 from .keys import join_classes, time_zone
-from .request import Model, Request, as_metrics, is_regression
+from .request import Request
 from .rows import Field, Rows
-from .sources.columns import as_column, slice_rows
 from .sources.headers import fold
-
-_USUAL = {
-    "binary": ("roc_auc", "average_precision", "log_loss", "f1"),
-    "multiclass": ("roc_auc_ovr", "log_loss", "accuracy", "f1_macro"),
-    "labels": ("accuracy", "balanced_accuracy", "f1_macro"),
-    "numbers": ("root_mean_squared_error", "mean_absolute_error", "r2"),
-}
-ADDITIVE = (Summary.COUNTS, Summary.TOP_TWO, Summary.SCORE_SUMS, Summary.ERROR_SUMS)
-
-
-class Feed(NamedTuple):
-    """One summary of one model, which may serve several metrics."""
-
-    summary: Summary
-    truth: Field
-    output: Field
-
-
-class Cell(NamedTuple):
-    """One line of the result for each group."""
-
-    model: str
-    metric: Metric
-    feed: Feed
 
 
 @dataclass(frozen=True)
@@ -54,24 +30,14 @@ class Plan:
     classes: Array | None = None  # of the columns of class scores, once known
 
     @classmethod
-    def of(cls, request: Request, sample: Any) -> "Plan":
-        """``sample`` gives a column by name: the first rows, or none."""
-        shapes = {name: _emptied(sample[name], name) for name in request.columns()}
-        widths = {model: _width(model, shapes) for model in request.models}
-        metrics = request.metrics or as_metrics(
-            _USUAL[_task(widths, shapes, sample[request.y_true])]
-        )
-        cells = tuple(
-            Cell(model.name, metric, feed)
-            for model, width in widths.items()
-            for metric in metrics
-            if (feed := _feed(request.y_true, model, metric, width))
-        )
-        _check_cells(cells, metrics, widths, request)
+    def of(cls, request: Request, columns: Mapping[str, Any]) -> "Plan":
+        """``columns`` are those of the first batch, which may have no rows."""
+        widths = {model: score_width(model, columns) for model in request.models}
+        cells = choose_cells(request, widths, columns)
         outputs = {cell.feed.output for cell in cells}
         fields = {Field("numbers", model.scores): width for model, width in widths.items()}
         matrices = {field: n for field, n in fields.items() if n > 1 and field in outputs}
-        zones = {name: zone for name in request.by if (zone := time_zone(shapes[name]))}
+        zones = {name: zone for name in request.by if (zone := time_zone(columns[name]))}
         plan = cls(request, cells, matrices, zones)
         if request.labels is None and plan.is_binary and request.pos_label is None:
             return plan.with_classes(np.arange(2)) if matrices else plan
@@ -92,6 +58,12 @@ class Plan:
     def fields_to_keep(self) -> set[Field]:
         """The fields of the metrics that totals cannot give."""
         return {field for feed in self.feeds if feed.summary not in ADDITIVE for field in feed[1:]}
+
+    @cached_property
+    def label_columns(self) -> list[str]:
+        """The columns that are coded: labels, and the keys of clusters."""
+        labels = (field.columns[0] for field in self.fields if field.role == "labels")
+        return [*labels, *self.request.resample_by]
 
     @cached_property
     def summed_values(self) -> set[Field]:
@@ -156,10 +128,10 @@ class Plan:
                 return f"the labels {pair} look alike, but count as different classes"
         return ""
 
-    def classes_in(self, rows: Rows, seen: Array) -> Array:
-        """The labels in these rows or seen before, which must suit the plan."""
+    def classes_in(self, rows: Rows) -> Array:
+        """The labels in these rows, which must suit the plan."""
         found = [rows[field].classes for field in self.fields if field.role == "labels"]
-        return self.unite([seen, *found])
+        return self.unite(found) if found else np.empty(0)
 
     def unite(self, parts: list[Array]) -> Array:
         classes = join_classes(parts, "the columns of y_true and y_pred")
@@ -239,67 +211,3 @@ def _stems(names: Sequence[Any]) -> list[str]:
         shared = len(commonprefix(stems))  # noqa: RUF071 (these are not paths)
         stems = [stem[shared:][::-1] for stem in stems]
     return stems
-
-
-def _emptied(column: Any, name: str) -> Any:
-    return slice_rows(as_column(column, name), 0, 0)
-
-
-def _width(model: Model, shapes: Mapping[str, Any]) -> int:
-    if len(model.scores) != 1:
-        return len(model.scores)
-    shape: tuple[int, ...] = getattr(shapes[model.scores[0]], "shape", ())
-    return shape[1] if len(shape) == 2 else 1
-
-
-def _task(widths: Mapping[Model, int], shapes: Mapping[str, Any], y_true: Any) -> str:
-    if widest := max(widths.values()):
-        return "binary" if widest <= 2 else "multiclass"
-    if any(_is_float(shapes[model.predictions[0]]) for model in widths):
-        return "numbers"
-    # Whole numbers may be floats only because some are missing.
-    return "numbers" if _is_float(y_true) and (np.floor(y_true) < y_true).any() else "labels"
-
-
-def _is_float(column: Any) -> bool:
-    return isinstance(column, np.ndarray) and column.dtype.kind == "f"
-
-
-def _feed(y_true: str, model: Model, metric: Metric, width: int) -> Feed | None:
-    """How the model's columns serve the metric, if they can."""
-    assert metric.summary is not None
-    labels, scores = Field("labels", (y_true,)), Field("numbers", model.scores)
-    if is_regression(metric):
-        if model.predictions or width == 1:
-            output = Field("numbers", model.predictions or model.scores)
-            return Feed(metric.summary, Field("numbers", (y_true,)), output)
-        return None
-    if metric.response == LABEL and model.predictions:
-        return Feed(metric.summary, labels, Field("labels", model.predictions))
-    return Feed(metric.summary, labels, scores) if width else None
-
-
-def _check_cells(
-    cells: tuple[Cell, ...], metrics: tuple[Metric, ...], widths: dict[Model, int], request: Request
-) -> None:
-    sizes = {max(width, 2) for width in widths.values() if width}
-    if len(sizes) > 1:
-        raise ValueError(f"The models in y_score are for different numbers of classes: {sizes}.")
-    n_classes = max(sizes, default=0)
-    for metric in metrics:
-        if not any(cell.metric is metric for cell in cells):
-            need = "one prediction a row" if is_regression(metric) else "scores, in y_score"
-            raise ValueError(f"The metric {metric.name!r} needs {need}.")
-        if metric.is_binary and n_classes > 2:
-            other = "roc_auc_ovr" if metric.name == "roc_auc" else "f1_macro"
-            raise ValueError(
-                f"The metric {metric.name!r} is for two classes, but y_score is for {n_classes}. "
-                f"Choose one such as {other!r}."
-            )
-        if metric.summary is Summary.TOP_TWO and n_classes < 3:
-            raise ValueError(f"The metric {metric.name!r} needs scores for three classes or more.")
-    for model in widths:
-        if not any(cell.model == model.name for cell in cells):
-            raise ValueError(f"None of the metrics applies to the columns of model {model.name!r}.")
-    if request.threshold != 0.5 and 1 not in widths.values():
-        raise ValueError("threshold applies only to a model with one score a row, in y_score.")

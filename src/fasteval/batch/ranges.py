@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from .._core.arithmetic import lift
 from .._core.arrays import Array
 from .._core.sweep import Sweep, Tally
 from ..metrics._contests import Contest
@@ -107,8 +108,16 @@ def _class_weights(pieces: Part) -> Array:
     return weights
 
 
+def _reweighted(tally: Any, unit: Array) -> Tally:
+    factors = unit.repeat(np.diff(tally.bounds))
+    return Tally(tally.scores, tally.positives * factors, tally.negatives * factors, tally.bounds)
+
+
 def _read(read: Reader, pieces: Part, above: Array, totals: Array) -> Any:
     tallies = list(pieces.values())
+    if (unit := lift(totals.sum(axis=1, keepdims=True))).max() > 1:
+        tallies = [_reweighted(tally, unit) for tally in tallies]
+        above, totals = above * unit, totals * unit
     if len(totals) == 1:  # a sweep is quicker without groups
         tallies = [tally._replace(bounds=None) for tally in tallies]
     return read(Tally.sweep(*tallies), (above, totals))

@@ -1,5 +1,6 @@
 """A batch of the user's columns to checked rows. A refusal names the cell at fault."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._core import threads
-from .._core.arrays import Array, as_numbers, as_vector
+from .._core.arrays import Array, as_numbers, as_vector, side_by_side, value_range
 from .._core.labels import Coded
 from .._core.targets import encode_classes
 from .keys import key_rows
@@ -17,6 +18,7 @@ from .sources import Batch, missing_rows
 
 MAX_WEIGHT = 1e100  # no sum of weights, nor of their products with losses, then overflows
 MAX_VALUE = 1e90  # the same for the squared errors of a regression
+_A_WEIGHT, _A_VALUE = f"a weight from 0 to {MAX_WEIGHT}", f"finite, and at most {MAX_VALUE} in size"
 _SUM_TOLERANCE = 0.05  # lets rounded probabilities through, and stops logits
 
 
@@ -26,7 +28,7 @@ def read_rows(plan: Plan, batch: Batch) -> Rows:
     names = [name for field in plan.fields for name in field.columns] + list(request.resample_by)
     names += [] if request.sample_weight is None else [request.sample_weight]
     used = Batch({name: batch[name] for name in names}, batch.origin, batch.rows)
-    missing = _missing(used, request.nan_policy)
+    missing = _missing(plan, used)
     rows: Rows = {GROUPS: groups}
     if request.nan_policy == "omit":
         rows[DROPPED] = groups[:0] if missing is None else groups[missing]
@@ -45,19 +47,30 @@ def _each(function: Callable[[Any], Any], items: Any, n_rows: int) -> list[Any]:
     return threads.map_tasks(function, items) if is_large else list(map(function, items))
 
 
-def _missing(batch: Batch, nan_policy: str) -> Array | None:
-    missing = None
-    masks = _each(missing_rows, batch.columns.values(), len(batch))
-    for name, mask in zip(batch.columns, masks, strict=True):
+def _missing(plan: Plan, batch: Batch) -> Array | None:
+    """The rows to omit. A NaN that is to be refused among numbers is left to their range check."""
+    missing, omits = None, plan.request.nan_policy == "omit"
+    columns = {
+        name: column
+        for name, column in batch.columns.items()
+        if type(column) is not np.ndarray
+        or column.dtype.kind not in "biuf"
+        or (column.dtype.kind == "f" and (omits or name in plan.label_columns))
+    }
+    for name, mask in zip(columns, _each(missing_rows, columns.values(), len(batch)), strict=True):
         if mask is None:
             continue
-        if nan_policy == "raise":
-            raise ValueError(
-                f"{batch.locate(int(mask.argmax()), name)} is NaN or missing. "
-                "Fill it, or set nan_policy to 'omit' to drop such rows."
-            )
+        if not omits:
+            raise _missing_cell(batch, name, int(mask.argmax()))
         missing = mask if missing is None else missing | mask
     return missing
+
+
+def _missing_cell(batch: Batch, name: str, row: int) -> ValueError:
+    return ValueError(
+        f"{batch.locate(row, name)} is NaN or missing. "
+        "Fill it, or set nan_policy to 'omit' to drop such rows."
+    )
 
 
 def _read_field(plan: Plan, batch: Batch, field: Field) -> Array | Coded:
@@ -74,12 +87,11 @@ def _read_field(plan: Plan, batch: Batch, field: Field) -> Array | Coded:
         if are_probabilities:
             _require_within(batch, name, column, 0, 1, "a probability, from 0 to 1")
         elif column.dtype.kind == "f" and column.itemsize > 4 and field in plan.summed_values:
-            expected = f"finite, and at most {MAX_VALUE} in size"
-            _require_within(batch, name, column, -MAX_VALUE, MAX_VALUE, expected)
+            _require_within(batch, name, column, -MAX_VALUE, MAX_VALUE, _A_VALUE)
         elif column.dtype.kind == "f":
-            largest = np.finfo(column.dtype).max
+            largest = np.finfo(np.longdouble).max if column.itemsize > 8 else sys.float_info.max
             _require_within(batch, name, column, -largest, largest, "finite")
-    values = columns[0] if len(columns) == 1 else _side_by_side(columns)
+    values = columns[0] if len(columns) == 1 else side_by_side(columns)
     if are_probabilities and values.ndim == 2:
         totals = np.einsum("ij->i", values, dtype=float, casting="unsafe")
         expected = "1 as the sum of this model's probabilities"
@@ -87,12 +99,6 @@ def _read_field(plan: Plan, batch: Batch, field: Field) -> Array | Coded:
             batch, field.columns[0], totals, 1 - _SUM_TOLERANCE, 1 + _SUM_TOLERANCE, expected
         )
     return values
-
-
-def _side_by_side(columns: list[Array]) -> Array:
-    matrix = np.empty((len(columns[0]), len(columns)), np.result_type(*{c.dtype for c in columns}))
-    threads.map_chunks(lambda out, *parts: np.stack(parts, axis=1, out=out), matrix, *columns)
-    return matrix
 
 
 def _numbers(batch: Batch, name: str, width: int = 1) -> Array:
@@ -109,16 +115,19 @@ def _weights(batch: Batch, name: str) -> Array:
     if not len(batch):
         return np.empty(0)
     weights = _numbers(batch, name)
-    expected = f"a weight from 0 to {MAX_WEIGHT}"
-    _require_within(batch, name, weights, 0, np.float64(MAX_WEIGHT), expected)
+    _require_within(batch, name, weights, 0, MAX_WEIGHT, _A_WEIGHT)
     return weights
 
 
 def _require_within(batch: Batch, name: str, values: Array, low: Any, high: Any, what: str) -> None:
-    if all(threads.map_chunks(lambda part: low <= part.min() and part.max() <= high, values)):
+    lowest, highest = value_range(values)
+    if low <= lowest and highest <= high:
         return
-    place = tuple(np.argwhere(~((low <= values) & (values <= high)))[0])
-    raise ValueError(f"{batch.locate(place[0], name)} must be {what}, got {values[place]}.")
+    if (missing := missing_rows(values)) is not None:
+        raise _missing_cell(batch, name, int(missing.argmax()))
+    # Nothing is found if only the range's rounding to float64 has overflowed.
+    for place in np.argwhere((values < np.longdouble(low)) | (values > np.longdouble(high)))[:1]:
+        raise ValueError(f"{batch.locate(place[0], name)} must be {what}, got {values[*place]}.")
 
 
 def _require_whole(batch: Batch, name: str) -> None:

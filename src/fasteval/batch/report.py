@@ -7,8 +7,8 @@ import numpy as np
 from .._core.arrays import Array
 from .._core.labels import Coded, encode
 from .dataset import Dataset
+from .feeds import Cell
 from .keys import combine
-from .plan import Cell
 from .results import Result
 
 
@@ -21,12 +21,10 @@ def long_table(
     """
     totals = dataset.totals
     n_groups, n_cells = len(totals.keys), len(cells)
-    lines = np.tile(np.arange(n_cells, dtype=np.int32), n_groups)
-    models = encode([cell.model for cell in cells], "model")
-    metrics = encode([cell.metric.name for cell in cells], "metric")
+    lines = np.arange(n_cells, dtype=np.int32)[None].repeat(n_groups, axis=0).ravel()
     table: dict[str, Array | Coded] = {
-        "model": models[lines],
-        "metric": metrics[lines],
+        "model": Coded(lines, np.array([cell.model for cell in cells], object)),
+        "metric": Coded(lines, np.array([cell.metric.name for cell in cells], object)),
         **{name: column.ravel() for name, column in columns.items() if name != "note"},
         "n": totals.sizes[:, 0].repeat(n_cells),
         "note": _notes(dataset, np.isnan(columns["value"]), reasons, columns.get("note")),
@@ -44,27 +42,37 @@ def long_table(
 def _notes(
     dataset: Dataset, undefined: Array, reasons: Sequence[str], remarks: Array | None
 ) -> Coded:
-    n_rows, n_dropped, n_weighty = dataset.totals.sizes.T
-    why = np.where(undefined, np.arange(3, 3 + len(reasons), dtype=np.int32), np.int32(0))
-    why[undefined & (n_weighty == 0)[:, None]] = 1
-    why[n_rows == 0] = 2
-    used = encode(why.ravel(), "note")
-    texts = np.array(["", "all weights are zero", "no rows are left", *reasons], object)
-    parts = [Coded(used.codes, texts[used.classes])]
+    parts = [_why_undefined(dataset.totals.sizes, undefined, reasons)]
     if remarks is not None:
         parts.append(encode(remarks.ravel(), "note"))
-    if n_dropped.any():
+    if np.count_nonzero(n_dropped := dataset.totals.sizes[:, 1]):
         counts = encode(n_dropped, "note")
         texts = np.array([_omitted(count) for count in counts.classes.tolist()], object)
         parts.append(Coded(counts.codes.repeat(len(reasons)), texts))
     if doubt := dataset.plan.remark_on(dataset.totals.classes):
-        parts.append(Coded(np.zeros(undefined.size, np.uint8), np.array([doubt], object)))
+        parts.append(_everywhere(doubt, undefined.size))
     if len(parts) == 1:
         return parts[0]
     joined = combine({str(index): part for index, part in enumerate(parts)}, undefined.size)
     phrases = (column.classes[column.codes] for column in joined.keys.columns.values())
     notes = ["; ".join(filter(None, note)) for note in zip(*phrases, strict=True)]
     return Coded(joined.codes, np.array(notes, object))
+
+
+def _why_undefined(sizes: Array, undefined: Array, reasons: Sequence[str]) -> Coded:
+    if not np.count_nonzero(undefined):
+        return _everywhere("", undefined.size)
+    n_rows, _, n_weighty = sizes.T
+    why = np.where(undefined, np.arange(3, 3 + len(reasons), dtype=np.int32), np.int32(0))
+    why[undefined & (n_weighty == 0)[:, None]] = 1
+    why[n_rows == 0] = 2
+    used = encode(why.ravel(), "note")
+    texts = np.array(["", "all weights are zero", "no rows are left", *reasons], object)
+    return Coded(used.codes, texts[used.classes])
+
+
+def _everywhere(note: str, n_lines: int) -> Coded:
+    return Coded(np.zeros(n_lines, np.uint8), np.array([note], object))
 
 
 def _omitted(count: int) -> str:

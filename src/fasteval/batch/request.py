@@ -1,17 +1,19 @@
 """What the user asked for, checked before any data is read."""
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from .._core.arrays import Array
 from .._core.errors import invalid_parameter
-from .._core.options import label, none, one_of, real
+from .._core.options import check_each, label, none, one_of, real
 from .._core.targets import as_classes
 from ..metrics._table import METRICS, Metric, Summary
+from .sources import Roles
 
+_RULES = {"pos_label": label | none, "threshold": real(), "nan_policy": one_of("raise", "omit")}
 _BY_NAME = {
     name: metric for metric in METRICS.values() for name in (metric.name, metric.scorer_name)
 }
@@ -49,22 +51,21 @@ class Request:
     nan_policy: str = "raise"
 
     def __post_init__(self) -> None:
-        (label | none).check("pos_label", self.pos_label)
-        real(-math.inf, math.inf).check("threshold", self.threshold)
-        one_of("raise", "omit").check("nan_policy", self.nan_policy)
+        check_each(
+            _RULES, pos_label=self.pos_label, threshold=self.threshold, nan_policy=self.nan_policy
+        )
 
-    def roles(self) -> dict[str, list[str]]:
-        """The columns to open, by how the text of a file should be read."""
-        scores = [column for model in self.models for column in model.scores]
+    def roles(self) -> Roles:
+        numbers = [column for model in self.models for column in model.scores]
+        numbers += [] if self.sample_weight is None else [self.sample_weight]
         targets = [self.y_true, *(column for model in self.models for column in model.predictions)]
-        numbers = scores + ([] if self.sample_weight is None else [self.sample_weight])
-        keys = [*self.by, *self.resample_by]
         if self.metrics and all(map(is_regression, self.metrics)):
-            return {"numbers": targets + numbers, "labels": [], "keys": keys}
-        return {"numbers": numbers, "labels": targets, "keys": keys}
+            numbers, targets = targets + numbers, []
+        return Roles(numbers, targets, self.by + self.resample_by)
 
+    @cached_property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(name for names in self.roles().values() for name in names))
+        return self.roles().names
 
 
 def is_regression(metric: Metric) -> bool:
@@ -80,7 +81,7 @@ def as_metrics(names: Any) -> tuple[Metric, ...]:
     """Metrics by their scorer names, with or without ``neg_``."""
     if names is None:
         return ()
-    listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    listed = _listed(names)
     if not listed or not all(isinstance(name, str) for name in listed):
         raise invalid_parameter("metrics", "a metric's name or a list of names", names)
     return tuple(dict.fromkeys(map(_as_metric, listed)))
@@ -108,7 +109,7 @@ def as_column(value: Any, argument: str) -> Any:
 
 
 def as_columns(value: Any, argument: str) -> tuple[str, ...]:
-    names = tuple(as_column(name, argument) for name in _listed(value))
+    names = tuple([as_column(name, argument) for name in _listed(value)])
     if len(set(names)) < len(names):
         raise ValueError(f"{argument} names a column twice: {list(names)}.")
     return names
@@ -117,7 +118,7 @@ def as_columns(value: Any, argument: str) -> tuple[str, ...]:
 def _listed(value: Any) -> list[Any]:
     if value is None:
         return []
-    is_list = isinstance(value, Iterable) and not isinstance(value, str)
+    is_list = not isinstance(value, str) and isinstance(value, Iterable)
     return list(value) if is_list else [value]
 
 
@@ -136,6 +137,8 @@ def as_models(y_score: Any, y_pred: Any) -> tuple[Model, ...]:
 
 
 def _by_model(value: Any, argument: str) -> dict[str, tuple[str, ...]]:
+    if value is None:
+        return {}
     is_named = isinstance(value, Mapping)
     entries = [as_columns(e, argument) for e in (value.values() if is_named else _listed(value))]
     if not all(entries):

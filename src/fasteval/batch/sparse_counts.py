@@ -8,18 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._core.arithmetic import remainder
 from .._core.arrays import Array
 from .._core.classes import label_positions
 from .._core.counts import ClassCounts, Outcomes
 from .keys import Keyed, join_classes
-
-ROUNDING = 1e-13  # the relative error of a sum of weights
-
-
-def remainder(whole: Array, part: Array) -> Array:
-    """``whole - part``, without the trace that weights summed in another order leave of nothing."""
-    rest = whole - part
-    return rest * (rest > ROUNDING * whole)
 
 
 @dataclass(frozen=True)

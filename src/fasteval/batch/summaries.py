@@ -17,8 +17,10 @@ from .._core.sweep import Areas
 from ..metrics._contests import contests
 from ..metrics._row_ranking import top_k_hits
 from ..metrics._table import Summary
+from . import underflow
+from .feeds import ADDITIVE, Feed
 from .keys import Keys, unite_keys
-from .plan import ADDITIVE, Feed, Plan
+from .plan import Plan
 from .rows import DROPPED, GROUPS, WEIGHTS, Rows
 from .sparse_counts import SparseCounts
 
@@ -34,7 +36,7 @@ class Inputs(NamedTuple):
     classes: Array
 
 
-_TWO = np.arange(2)
+_TWO, _UNDROPPED = np.arange(2), np.array([1, 0, 1], np.int64)
 
 
 def inputs_of(plan: Plan, rows: Rows, feed: Feed) -> Inputs:
@@ -48,11 +50,7 @@ def inputs_of(plan: Plan, rows: Rows, feed: Feed) -> Inputs:
         return Inputs(codes[0], codes[1], classes)
     truth, scores = plan.class_codes(truth), plan.class_scores(output)
     if feed.summary is Summary.TOP_TWO:
-        return Inputs(
-            np.ones(len(truth), bool),
-            top_k_hits(truth, scores, 2),
-            _TWO,
-        )
+        return Inputs(np.ones(len(truth), bool), top_k_hits(truth, scores, 2), _TWO)
     if feed.summary is Summary.COUNTS and scores.ndim == 1:
         scores = _reaches(scores, plan.request.threshold)
     elif feed.summary is Summary.COUNTS:
@@ -76,8 +74,9 @@ def each_feed(
     function: Callable[[Feed], Any], feeds: Sequence[Feed], rows: Rows
 ) -> dict[Feed, Any]:
     """Threads take whole summaries if there are enough, which spares them waiting on each other."""
-    if len(feeds) >= 2 * threads.thread_count() > 2 and (
+    if (
         threads.CHUNK_ROWS < 4 * len(feeds) * len(rows[GROUPS]) < 1024 * threads.CHUNK_ROWS
+        and len(feeds) >= 2 * threads.thread_count() > 2
     ):
         return dict(zip(feeds, threads.map_tasks(function, feeds), strict=True))
     return {feed: function(feed) for feed in feeds}
@@ -95,19 +94,18 @@ class Totals:
     @classmethod
     def of(cls, plan: Plan, rows: Rows) -> "Totals":
         keyed = rows[GROUPS]
-        sizes = np.zeros((len(keyed.keys), 3), np.int64)
-        sizes[:, 0] = sizes[:, 2] = keyed.sizes()
+        sizes = keyed.sizes()[:, None] * _UNDROPPED
         if DROPPED in rows:
             sizes[:, 1] = rows[DROPPED].sizes()
         if WEIGHTS in rows and not rows[WEIGHTS].all():
             sizes[:, 2] -= keyed[rows[WEIGHTS] == 0].sizes()
-        classes = plan.classes_in(rows, np.empty(0))
+        classes = plan.classes_in(rows)
         feeds = [feed for feed in plan.feeds if feed.summary in ADDITIVE and len(keyed)]
         return cls(keyed.keys, classes, sizes, each_feed(partial(_add_up, plan, rows), feeds, rows))
 
     @property
     def largest_group(self) -> int:
-        return int(self.sizes[:, 0].max())
+        return self.sizes.item(self.sizes[:, 0].argmax(), 0)
 
     def merge(self, other: "Totals", plan: Plan) -> "Totals":
         classes = plan.unite([self.classes, other.classes])
@@ -149,7 +147,7 @@ class Totals:
             else:
                 whole = summary.outcomes() if isinstance(summary, ClassCounts) else summary
                 values |= values_of(plan, {feed: whole})
-        if not (has_weight := self.sizes[:, 2] > 0).all():
+        if np.count_nonzero(has_weight := self.sizes[:, 2]) < len(has_weight):
             return {index: np.where(has_weight, found, np.nan) for index, found in values.items()}
         return values
 
@@ -164,11 +162,11 @@ def _add_up(plan: Plan, rows: Rows, feed: Feed) -> _Added:
         return ClassCounts(classes, cells[:, None] if groups is None else cells)
     add = sum_scores if feed.summary is Summary.SCORE_SUMS else sum_errors
     terms = unite_terms(m.terms for m in plan.feeds[feed])
-    sums = add(truth, values, terms, weights, groups)
+    sums = underflow.add_up(add, truth, values, terms, weights, groups)
     if LARGEST in terms and weights is not None and not weights.all():
         # No weight scales a maximum, yet a row of weight zero must not set it.
         counted = sum_errors(truth, np.where(weights, values, truth), (LARGEST,), None, groups)
-        sums.table[..., 2 + terms.index(LARGEST)] = counted.total(LARGEST)
+        sums.set_total(LARGEST, counted.total(LARGEST))
     if groups is not None:
         return sums
     return Sums(sums.terms, sums.table[None], None if sums.origins is None else sums.origins[None])
@@ -178,7 +176,7 @@ def values_of(plan: Plan, summaries: dict[Feed, Any]) -> Values:
     """The metrics that these summaries serve."""
     with np.errstate(all="ignore"):
         return {
-            index: cell.metric.formula(summaries[cell.feed])
+            index: cell.metric.formula(summaries[cell.feed]).astype(float, copy=False)
             for index, cell in enumerate(plan.cells)
             if cell.feed in summaries
         }
@@ -187,6 +185,8 @@ def values_of(plan: Plan, summaries: dict[Feed, Any]) -> Values:
 def values_from_rows(plan: Plan, rows: Rows) -> Values:
     """The metrics that no totals can give, for groups whose rows are all here."""
     weights, groups = rows.get(WEIGHTS), rows[GROUPS].groups
+    if weights is not None and underflow.has_tiny_numbers(weights):
+        weights = underflow.divided(weights, underflow.exponents_of(weights, groups), groups)
 
     def rank(feed: Feed) -> Areas:
         truth, scores, _ = inputs_of(plan, rows, feed)
@@ -205,7 +205,7 @@ def values_from_rows(plan: Plan, rows: Rows) -> Values:
 
 
 def as_matrix(values: Values) -> Array:
-    return np.stack([values[index] for index in range(len(values))], axis=1)
+    return np.array([values[index] for index in range(len(values))]).T
 
 
 def stack_areas(parts: Sequence[Areas] | Array) -> Areas:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._core import threads
+from .._core.arithmetic import ROUNDING, divide, remainder
 from .._core.arrays import Array
 from .._core.counts import Outcomes
 from .._core.errors import invalid_parameter
@@ -19,12 +20,11 @@ from . import request
 from .budget import TALLY_BYTES, as_bytes
 from .dataset import Dataset
 from .evaluation import Models
+from .feeds import Feed
 from .loading import Needs, load
-from .plan import Feed
 from .ranges import Surroundings
 from .report import long_table
 from .results import Result
-from .sparse_counts import ROUNDING, remainder
 
 _COLUMNS = ("threshold", "value", "precision", "recall")
 
@@ -161,7 +161,7 @@ class _Goal:
 
     def _lines(self, thresholds: Array, *counts: Array) -> Array:
         outcomes = _outcomes(*counts)
-        rates = (formulas.divide(*rate(outcomes)) for rate in (formulas.precision, formulas.recall))
+        rates = (divide(*rate(outcomes)) for rate in (formulas.precision, formulas.recall))
         return np.array([thresholds, self._values(*counts), *rates], float)
 
     def _values(self, *counts: Array) -> Array:
@@ -176,7 +176,7 @@ class _Goal:
         bounds = (formulas.precision, self.min_precision), (formulas.recall, self.min_recall)
         for rate, least in bounds:
             if least:
-                values[~(formulas.divide(*rate(outcomes)) >= least - ROUNDING)] = np.nan
+                values[~(divide(*rate(outcomes)) >= least - ROUNDING)] = np.nan
         return values
 
 

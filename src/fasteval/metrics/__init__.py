@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Any
 from ._agreement import (
     accuracy_score,
     balanced_accuracy_score,
-    class_likelihood_ratios,
-    cohen_kappa_score,
     hamming_loss,
     matthews_corrcoef,
     zero_one_loss,
@@ -37,6 +35,8 @@ from ._deviance import (
     mean_poisson_deviance,
     mean_tweedie_deviance,
 )
+from ._kappa import cohen_kappa_score
+from ._likelihood_ratios import class_likelihood_ratios
 from ._probability import brier_score_loss, d2_brier_score, d2_log_loss_score, hinge_loss, log_loss
 from ._quantile import (
     d2_absolute_error_score,

@@ -10,11 +10,10 @@ from numpy.typing import ArrayLike
 from .._core.arrays import Array, as_array, as_vector, require_finite
 from .._core.counts import ClassCounts
 from .._core.options import checked, function, instance_of, none
-from .._kernels.curves import accumulate
-from .._kernels.piles import count_ones
-from ._agreement import cohen_kappa_score
+from .._kernels.labels import count_ones
 from ._confusion import confusion_matrix
 from ._counted import FROM_COUNTS
+from ._kappa import cohen_kappa_score
 from ._ranked import scores_and_weights, swept
 
 _TRUE, _PREDICTED = np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1])  # for tn, fp, fn and tp
@@ -48,9 +47,8 @@ def metric_at_thresholds(
     ones = count_ones(truth) if truth.dtype.kind in "iubf" else -1
     counted = any(metric is ours for ours in (*FROM_COUNTS, confusion_matrix, cohen_kappa_score))
     if ones >= 0 and counted and "sample_weight" not in options:
-        thresholds, tps, fps, _ = swept(truth, scores, weights).tally()
-        fns, tns = accumulate(tps, fps)
-        cells = np.array([tns, fps, fns, tps], np.int64 if weights is None else float)
+        thresholds, outcomes = swept(truth, scores, weights).outcomes()
+        cells = np.array(outcomes, np.int64 if weights is None else float)
         return _from_outcomes(metric, cells, options), thresholds
 
     require_finite(truth, "y_true")

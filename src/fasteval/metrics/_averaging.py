@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._core.arithmetic import divide
 from .._core.arrays import Array
 from .._core.classes import check_same_type
 from .._core.counts import ClassCounts, Outcomes
-from .._core.division import divide
 from .._core.errors import warn, warn_undefined
 from .._core.multilabel import Multilabel
 from .._core.targets import as_classes

@@ -84,7 +84,7 @@ def _chosen_cells(
     truth: Labels, guess: Labels, weights: Array | None, wanted: Array | None, check: bool = True
 ) -> Array:
     table = ConfusionTable.of(truth, guess, weights, wanted=wanted)
-    if check:
+    if check and weights is not None:
         table.check_weights(weights)
     if wanted is None:
         return table.cells

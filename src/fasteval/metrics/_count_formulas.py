@@ -10,9 +10,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._core.arithmetic import divide, lift
 from .._core.arrays import Array
 from .._core.counts import Outcomes
-from .._core.division import divide
 
 Fraction: TypeAlias = tuple[Any, Any]
 Rate: TypeAlias = Callable[[Outcomes], Fraction]
@@ -44,8 +44,12 @@ def fbeta(o: Outcomes, beta: float = 1) -> Fraction:
     square = beta * beta
     if square == math.inf:
         return recall(o)
-    hits = (1 + square) * o.tp
-    return hits, hits + (o.fn if square == 1 else square * o.fn) + o.fp
+    if square == 1:
+        hits = 2 * o.tp
+        return hits, hits + o.fn + o.fp
+    unit = lift(o.tp + o.fn + o.fp)
+    hits = (1 + square) * (unit * o.tp)
+    return hits, hits + square * (unit * o.fn) + unit * o.fp
 
 
 def pooled(o: Outcomes) -> Outcomes:
@@ -63,7 +67,8 @@ def mean(values: Array, weights: Array | None = None) -> Any:
         weights = None if weights is None else weights * defined
     if weights is not None:
         total = _sum(weights, -1, float)
-        weighted = divide(_sum(values * weights, -1), total)
+        unit = lift(total)
+        weighted = divide(_sum(values * (weights * unit[..., None]), -1), total * unit)
         if np.count_nonzero(total) == total.size:
             return weighted
     plain = divide(_sum(values, -1), _sum(defined, -1))

@@ -11,7 +11,7 @@ from .._core.errors import warn, warn_undefined
 from .._core.labels import Coded
 from .._core.options import Function, boolean, checked, label, none
 from .._core.sweep import Sweep
-from .._kernels.curves import accumulate, thin
+from .._kernels.curves import thin
 from ._ranked import positive_rows, ranking_inputs, swept
 
 _RULES = {"pos_label": label | none, "drop_intermediate": boolean}
@@ -88,9 +88,8 @@ def confusion_matrix_at_thresholds(
     >>> fps, tps, thresholds
     (array([0., 1.]), array([1., 2.]), array([0.8, 0.4]))
     """
-    thresholds, tps, fps, _ = _binary_sweep(y_true, y_score, pos_label, sample_weight)[0].tally()
-    fns, tns = accumulate(tps, fps)
-    return tns, fps, fns, tps, thresholds
+    thresholds, outcomes = _binary_sweep(y_true, y_score, pos_label, sample_weight)[0].outcomes()
+    return *outcomes, thresholds
 
 
 @checked(**_RULES)

@@ -19,7 +19,7 @@ from .._core.labels import Coded
 from .._core.sweep import Sweep
 from .._core.targets import Indicator, as_classes, as_target, encode_classes
 from .._kernels.columns import are_columns
-from .._kernels.piles import count_ones
+from .._kernels.labels import count_ones
 from ._means import usable_weights
 
 _ZERO, _ONE, _BOTH = np.array([0]), np.array([1]), np.array([0, 1])

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._core import sweep, threads
-from .._core.arrays import Array, as_numbers, as_vector, require_finite
+from .._core.arrays import Array, as_numbers, as_vector, in_row_order, require_finite, value_range
 from .._core.errors import warn_undefined
 from .._core.labels import Coded, translate
 from .._core.options import boolean, checked, integer, none, real
@@ -39,7 +39,8 @@ def _by_rows(measure: Callable[[Array, Array], Array], truth: Array, scores: Arr
 def _measured(
     kernel: Callable[..., Any], truth: Array, scores: Array, *options: Any, name: str = "y_score"
 ) -> Array:
-    values = kernel(sweep.rankable(scores.ravel(), name)[0], truth.ravel(), *options)
+    cells = sweep.rankable(in_row_order(scores).ravel(), name)[0]
+    values = kernel(cells, in_row_order(truth).ravel() if truth.ndim == 2 else truth, *options)
     if values is None:
         require_finite(scores, name)
     return values
@@ -103,7 +104,7 @@ def top_k_hits(classes: Array, scores: Array, k: int) -> Array:
 
 
 def _binary_hits(classes: Array, scores: Array) -> Array:
-    low, high = scores.min(), scores.max()
+    low, high = value_range(scores)
     if not math.isfinite(low) or not math.isfinite(high):
         require_finite(scores, "y_score")
     return (scores > (0.5 if low >= 0 and high <= 1 else 0)) == classes

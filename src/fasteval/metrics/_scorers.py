@@ -33,8 +33,10 @@ class Scorer(private._Scorer):
     def _score(self, method_caller: Any, estimator: Any, X: Any, y_true: Any, **params: Any) -> Any:
         # scikit-learn's own cache would hand one class's column to a scorer of the other.
         shared = private.scoring_cache(method_caller)
+        if shared is None:
+            return _Scoring(Responses(estimator, X), y_true, False).score(self, params)
         if _Scoring not in shared:
-            shared[_Scoring] = _Scoring(Responses(estimator, X), y_true)
+            shared[_Scoring] = _Scoring(Responses(estimator, X), y_true, True)
         return shared[_Scoring].score(self, params)
 
 
@@ -52,7 +54,8 @@ def _default_pos_label(metric: Callable[..., Any]) -> Any:
 class _Scoring:
     """Scores of one estimator on one set of rows, which share its responses and their counts."""
 
-    def __init__(self, responses: Responses, y_true: Any) -> None:
+    def __init__(self, responses: Responses, y_true: Any, has_several: bool) -> None:
+        self._has_several = has_several  # a lone metric may have a shorter way than counting
         self._responses = responses
         self._y_true = y_true
         self._counts: Counts | None = None
@@ -70,7 +73,7 @@ class _Scoring:
             pos_label = _default_pos_label(metric) if ours else scorer._get_pos_label()
         method = first_method(self._responses.estimator, scorer._response_method)
         response = self._responses.for_metric(method, pos_label)
-        if not (ours and method == "predict" and metric in FROM_COUNTS):
+        if not (self._has_several and ours and method == "predict" and metric in FROM_COUNTS):
             return scorer._sign * metric(self._y_true, response, **options)
         weights = options.pop("sample_weight", None)
         metric.check_options(options)
@@ -95,7 +98,7 @@ class MultiScorer(private._MultimetricScorer):
         self, responses: Responses, /, *targets: Any, **params: Any
     ) -> dict[str, Any]:
         """Score on ``y_true``, which scorers of unsupervised estimators do without."""
-        scoring = _Scoring(responses, *targets) if targets else None
+        scoring = _Scoring(responses, targets[0], len(self._scorers) > 1) if targets else None
         scores = {}
         for name, own in self._routed(params).items():
             scorer = self._scorers[name]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._core.arithmetic import divide
 from .._core.arrays import Array
-from .._core.division import divide
 from .._core.sums import (
     ABSOLUTE,
     BRIER,

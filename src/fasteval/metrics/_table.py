@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import partial
 from typing import Any
 
 from .. import metrics as m
 from .._core import quantiles, sweep
+from .._core.arithmetic import divide
 from .._core.sums import Terms
 from . import _contests as contests
 from . import _count_formulas as counts
@@ -20,7 +21,7 @@ _ONE_CLASS, _CONSTANT = "y_true has only one class", "y_true is constant"
 _NO_POSITIVES = "y_true has no positives"
 
 
-class Summary(Enum):
+class Summary(IntEnum):
     """What a metric's formula takes."""
 
     COUNTS = auto()  # Outcomes, with the classes on the last axis
@@ -81,7 +82,7 @@ def _rates(name: str, function: Any, rate: counts.Rate, undefined: str) -> Itera
         name,
         function,
         options={"average": "binary"},
-        formula=lambda outcomes: counts.divide(*rate(counts.last_class(outcomes))),
+        formula=lambda outcomes: divide(*rate(counts.last_class(outcomes))),
         is_binary=True,
         undefined=undefined,
     )

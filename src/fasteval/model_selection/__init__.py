@@ -13,6 +13,7 @@ from sklearn.model_selection import (
 
 from .._core.private import HalvingGridSearchCV, HalvingRandomSearchCV
 from ._curves import learning_curve, validation_curve
+from ._permutation import permutation_test_score
 from ._search import GridSearchCV, RandomizedSearchCV
 from ._splitters.choice import check_cv
 from ._splitters.fixed import PredefinedSplit, TimeSeriesSplit
@@ -21,7 +22,7 @@ from ._splitters.holdout import train_test_split, train_val_test_split
 from ._splitters.kfold import KFold, RepeatedKFold, RepeatedStratifiedKFold, StratifiedKFold
 from ._splitters.leave_out import LeaveOneGroupOut, LeaveOneOut, LeavePGroupsOut, LeavePOut
 from ._splitters.shuffled import GroupShuffleSplit, ShuffleSplit, StratifiedShuffleSplit
-from ._validation import cross_val_predict, cross_val_score, cross_validate, permutation_test_score
+from ._validation import cross_val_predict, cross_val_score, cross_validate
 
 __all__ = [
     "BaseCrossValidator",

@@ -19,7 +19,8 @@ from ._engine.rows import FIT, TEST, TRAIN, FoldRows
 from ._engine.tasks import Outcome, Problem, Split
 from ._engine.workers import Workers
 from ._predictions import positions
-from ._setup import RULES, set_up, single_column
+from ._results import single_column
+from ._setup import RULES, set_up
 
 _DEFAULT_SIZES = np.linspace(0.1, 1.0, 5)
 

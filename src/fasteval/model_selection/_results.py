@@ -1,12 +1,29 @@
-"""The `cv_results_` table of a search."""
+"""The outcomes' scores as columns, and the `cv_results_` table of a search."""
 
 from typing import Any
 
 import numpy as np
 
 from .._core.errors import warn
+from ._engine.scoring import SINGLE
 from ._engine.tasks import Outcome
-from ._setup import score_columns
+
+
+def score_columns(outcomes: list[Outcome], side: str, error_score: Any) -> dict[str, np.ndarray]:
+    """Each score's values over the outcomes, with `error_score` where a fit or scorer failed."""
+    cells = [getattr(outcome, side) for outcome in outcomes]
+    names = next((cell for cell in cells if isinstance(cell, dict)), None)
+    columns = {}
+    for name in [SINGLE] if names is None else names:
+        scores = (cell[name] if isinstance(cell, dict) else cell for cell in cells)
+        columns[name] = np.array([error_score if isinstance(s, str | None) else s for s in scores])
+    return columns
+
+
+def single_column(outcomes: list[Outcome], side: str, error_score: Any) -> np.ndarray:
+    if any(isinstance(outcome.test, dict) for outcome in outcomes):
+        raise ValueError("scoring must return a number here; cross_validate takes several scores.")
+    return score_columns(outcomes, side, error_score)[SINGLE]
 
 
 def tabulate(

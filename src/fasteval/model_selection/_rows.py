@@ -8,8 +8,8 @@ import narwhals as nw
 import numpy as np
 
 from .._core import threads
-from .._core.arrays import Array, is_sparse
-from .._kernels.rows import gather, gather_list
+from .._core.arrays import Array, in_row_order, is_sparse
+from .._kernels.gather import gather, gather_list
 
 _KERNEL_ROWS = 1024  # below this, NumPy's take has finished before the kernel has begun
 
@@ -64,6 +64,8 @@ def take_rows(container: Any, indices: Any) -> Any:
         return _take_from_pandas(container, rows)
     if type(container).__module__.startswith("pyarrow."):
         return container.take(np.where(rows < 0, rows + len(container), rows))
+    if type(container).__module__.startswith(("polars.dataframe.", "polars.series.")):
+        return container[rows]
     if nw.dependencies.is_into_dataframe(container) or nw.dependencies.is_into_series(container):
         return nw.from_native(container, allow_series=True)[rows].to_native()
     container = as_rows(container)
@@ -96,9 +98,13 @@ def _take_from_array(array: Array, rows: Array) -> Array:
         return array.take(rows, axis=0)
     if array.dtype.hasobject or not array.size:
         return array[rows]
+    # The result is C-ordered, like NumPy's: the rounding of a fit can depend on that.
     if not array[:1].flags.c_contiguous:
-        by_column = array.ndim == 2 and array.flags.f_contiguous and _is_long(rows)
-        return _in_row_order(_take_from_columns(list(array.T), rows)) if by_column else array[rows]
+        if array.ndim > 2 or not _is_long(rows):
+            return array[rows]
+        if array.flags.f_contiguous or 8 * len(rows) < len(array):
+            return in_row_order(_take_from_columns(list(array.T), rows))
+        array = in_row_order(array)
     out = np.empty((len(rows), *array.shape[1:]), array.dtype)
     pieces = len(threads.chunk_slices(out.size))
     threads.map_tasks(
@@ -110,15 +116,23 @@ def _take_from_array(array: Array, rows: Array) -> Array:
 
 def _take_from_pandas(container: Any, rows: Array) -> Any:
     pandas = sys.modules.get("pandas")
-    if pandas and type(container) is pandas.DataFrame and _is_long(rows):
+    if pandas and type(container) is pandas.Series and _is_long(rows):
+        if _is_plain(container.dtype):
+            values, index = _take_from_array(container.to_numpy(), rows), container.index.take(rows)
+            return pandas.Series(values, index, copy=False).__finalize__(container, method="take")
+    elif pandas and type(container) is pandas.DataFrame and _is_long(rows):
         dtypes = set(container.dtypes)
-        if len(dtypes) == 1 and all(isinstance(d, np.dtype) and not d.hasobject for d in dtypes):
+        if len(dtypes) == 1 and all(map(_is_plain, dtypes)):
             columns = [column.to_numpy() for _, column in container.items()]
             if columns[0].flags.c_contiguous:
                 values, index = _take_from_columns(columns, rows), container.index.take(rows)
                 frame = pandas.DataFrame(values, index, container.columns, copy=False)
                 return frame.__finalize__(container, method="take")
     return container.take(rows, axis=0)
+
+
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and not dtype.hasobject
 
 
 def _is_long(rows: Array) -> bool:
@@ -130,10 +144,3 @@ def _take_from_columns(columns: list[Array], rows: Array) -> Array:
     out = np.empty((len(columns), len(rows)), columns[0].dtype)
     threads.map_tasks(lambda i: gather(columns[i], rows, out[i]), range(len(columns)))
     return out.T
-
-
-def _in_row_order(table: Array) -> Array:
-    """The layout that NumPy's indexing gives, on which the rounding of a fit can depend."""
-    out = np.empty(table.shape, table.dtype)
-    threads.map_chunks(np.copyto, out, table)
-    return out

@@ -11,10 +11,20 @@ from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 
 from .._core import private
-from .._core.options import Rule, boolean, function, instance_of, integer, none, one_of, real
+from .._core.options import (
+    Rule,
+    boolean,
+    function,
+    instance_of,
+    integer,
+    is_on_device,
+    none,
+    one_of,
+    real,
+)
 from .._core.options import nan as not_a_number
-from ._engine.scoring import SINGLE, Scoring
-from ._engine.tasks import LeftOutRows, Outcome, Problem, Split
+from ._engine.scoring import Scoring
+from ._engine.tasks import LeftOutRows, Problem, Split
 from ._rows import as_rows, count_rows, count_shared_rows
 from ._splitters.choice import check_cv
 from ._splitters.leave_out import LeaveOneOut
@@ -119,12 +129,6 @@ def indexable(X: Any, y: Any) -> tuple[Any, Any]:
     return X, y
 
 
-def is_on_device(array: Any) -> bool:
-    """Whether the user has asked scikit-learn to keep this array in its own library."""
-    is_foreign = hasattr(type(array), "device") and not isinstance(array, np.ndarray)
-    return is_foreign and get_config()["array_api_dispatch"]
-
-
 def _on_host(y: Any) -> Any:
     return private.move_to(y, xp=np, device="cpu") if is_on_device(y) else y
 
@@ -143,20 +147,3 @@ def make_splits(cv: Any, X: Any, y: Any, params: dict[str, Any]) -> Iterable[Spl
 
 def listed(splits: Iterable[Split]) -> Sequence[Split]:
     return splits if isinstance(splits, Sequence) else list(splits)
-
-
-def score_columns(outcomes: list[Outcome], side: str, error_score: Any) -> dict[str, np.ndarray]:
-    """Each score's values over the outcomes, with `error_score` where a fit or scorer failed."""
-    cells = [getattr(outcome, side) for outcome in outcomes]
-    names = next((cell for cell in cells if isinstance(cell, dict)), None)
-    columns = {}
-    for name in [SINGLE] if names is None else names:
-        scores = (cell[name] if isinstance(cell, dict) else cell for cell in cells)
-        columns[name] = np.array([error_score if isinstance(s, str | None) else s for s in scores])
-    return columns
-
-
-def single_column(outcomes: list[Outcome], side: str, error_score: Any) -> np.ndarray:
-    if any(isinstance(outcome.test, dict) for outcome in outcomes):
-        raise ValueError("scoring must return a number here; cross_validate takes several scores.")
-    return score_columns(outcomes, side, error_score)[SINGLE]

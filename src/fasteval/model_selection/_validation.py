@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 from sklearn import model_selection
-from sklearn.utils import check_random_state
 
-from .._core.errors import invalid_parameter, warn
+from .._core.errors import invalid_parameter
 from .._core.labels import encode
-from .._core.options import boolean, checked, instance_of, integer, one_of
+from .._core.options import boolean, checked, instance_of, is_on_device, one_of
 from .._core.progress import Progress
 from ..metrics._scorers import check_scoring
 from . import _setup
@@ -19,8 +18,9 @@ from ._engine.evaluate import evaluate
 from ._engine.tasks import Split, held_out_rows
 from ._engine.workers import Workers
 from ._predictions import RESPONSE_METHODS, joined, out_of_fold, positions
-from ._rows import count_rows, count_shared_rows, take_rows
-from ._setup import RULES, listed, make_splits, score_columns, set_up, single_column
+from ._results import score_columns, single_column
+from ._rows import count_rows
+from ._setup import RULES, listed, set_up
 
 
 @checked(
@@ -171,7 +171,7 @@ def cross_val_predict(
     """
     if not hasattr(estimator, "predict"):
         raise invalid_parameter("estimator", "an object with `predict`", estimator)
-    if _setup.is_on_device(X):  # so must the predictions be
+    if is_on_device(X):  # so must the predictions be
         jobs = {"n_jobs": n_jobs, "verbose": verbose, "pre_dispatch": pre_dispatch}
         options = {"groups": groups, "cv": cv, "params": params, "method": method}
         return model_selection.cross_val_predict(estimator, X, y, **options, **jobs)
@@ -187,78 +187,16 @@ def cross_val_predict(
         codes, classes = _as_codes(problem.y)
         problem = replace(problem, y=codes)
     outcomes = evaluate(problem, splits, Workers(n_jobs, pre_dispatch, verbose))
-    return joined(outcomes, method, classes, np.argsort(rows))
+    order = np.empty_like(rows)
+    order[rows] = np.arange(len(rows))
+    return joined(outcomes, method, classes, order)
 
 
 def _as_codes(y: Any) -> tuple[np.ndarray, Any]:
     """Targets as class numbers from 0, and those numbers: a list of them for several outputs."""
     y = np.asarray(y)
     if y.ndim == 1:
-        classes, codes = np.unique(y, return_inverse=True)
-        return codes, np.arange(len(classes))
+        coded = encode(y, "y")
+        return coded.codes.astype(np.intp), np.arange(len(coded.classes))
     codes, classes = zip(*map(_as_codes, y.T), strict=True)
     return np.column_stack(codes), classes[0] if len(classes) == 1 else list(classes)
-
-
-@checked(**RULES, n_permutations=integer(1), random_state=_setup.random_state)
-def permutation_test_score(
-    estimator: Any,
-    X: Any,
-    y: Any,
-    *,
-    groups: Any = None,
-    cv: Any = None,
-    n_permutations: int = 100,
-    n_jobs: int | None = None,
-    random_state: Any = 0,
-    verbose: int = 0,
-    scoring: Any = None,
-    params: dict[str, Any] | None = None,
-) -> tuple[float, np.ndarray, float]:
-    """Test whether the estimator scores better than it does on shuffled targets.
-
-    Targets are shuffled within ``groups``, if given. Returns the mean cross-validated score, that
-    of each permutation, and the p-value: (permutations that score as well + 1) / (all + 1), or NaN
-    if the score is NaN. The other parameters are those of `cross_validate`.
-    """
-    scorer = check_scoring(estimator, scoring)
-    setup = set_up("permutation_test_score", estimator, X, y, groups, cv, params, scorer)
-    problem, generator = setup.problem, check_random_state(random_state)
-    n_rows = count_shared_rows(X=problem.X, groups=groups)
-    members = None if groups is None else _rows_by_group(groups, problem.y)
-    ends: list[int] = []
-
-    def splits() -> Iterable[Split]:
-        targets, count = problem.y, 0
-        for permutation in range(n_permutations + 1):
-            if permutation:
-                targets = take_rows(problem.y, _shuffled(n_rows, members, generator))
-            for train, test, _ in make_splits(setup.cv, problem.X, targets, setup.split_params):
-                count += 1
-                yield Split(train, test, targets)
-            ends.append(count)
-
-    outcomes = evaluate(problem, splits(), Workers(n_jobs, verbose=verbose))
-    by_permutation = np.split(single_column(outcomes, "test", "raise"), ends[:-1])
-    means = np.array([scores.mean() for scores in by_permutation])
-    score, others = means[0], means[1:]
-    p_value = (np.sum(others >= score) + 1.0) / (n_permutations + 1)
-    return score, others, np.float64(np.nan) if np.isnan(score) else p_value
-
-
-def _rows_by_group(groups: Any, y: Any) -> list[np.ndarray]:
-    codes = encode(groups, "groups").codes
-    members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-    targets = np.asarray(y)
-    if np.array_equal(targets, targets[np.array([rows[0] for rows in members])[codes]]):
-        warn("Each group in `groups` has a single value of `y`, so no permutation changes it.")
-    return members
-
-
-def _shuffled(n_rows: int, members: list[np.ndarray] | None, generator: Any) -> np.ndarray:
-    if members is None:
-        return generator.permutation(n_rows)
-    order = np.empty(n_rows, np.intp)
-    for rows in members:
-        order[rows] = generator.permutation(rows)
-    return order

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..._core.arithmetic import remainder
 from ..._core.arrays import Array
 from ..._core.contingency import Contingency
 from ..._core.counts import ClassCounts, Outcomes
@@ -82,9 +83,7 @@ def _add(sums: Array, truth: int, guess: int, weight: Array) -> None:
 
 def _outcomes(sums: Array) -> Outcomes:
     tp, fn, fp = sums
-    total = tp.sum(0) + fn.sum(0)
-    tn = total - tp - fn - fp
-    tn *= tn > 1e-13 * total  # anything less is rounding
+    tn = remainder(tp.sum(0) + fn.sum(0), tp + fn + fp)
     return Outcomes._make(np.moveaxis(cells, 0, -1) for cells in (tn, fp, fn, tp))
 
 

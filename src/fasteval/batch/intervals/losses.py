@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..._core.arithmetic import divide
 from ..._core.arrays import Array
-from ..._core.division import divide
 from ..._core.quantiles import best_constants
 from ..._core.sums import ABSOLUTE, Sums, sum_errors, sum_scores
 from ..._kernels import placements
 from ..._kernels.resample import Medians, Totals
+from ..underflow import divided, exponents_of, has_tiny_numbers
 from .blocks import Block
 from .cases import Case
 from .draws import BEYOND_SEEN, Draws, minority_share
@@ -35,11 +36,16 @@ def largest_gap(block: Block, ours: Draws, theirs: Draws) -> Array:
 
 
 def draw_errors(block: Block, case: Case) -> Draws:
-    terms = case.metric.terms
-    lines = sum_errors(case.truth, case.values, terms, block.weights, block.units)
+    terms, truth, values = case.metric.terms, case.truth, case.values
+    if not case.metric.is_loss and has_tiny_numbers(truth):  # a score is the same in any unit
+        exponents = exponents_of(truth, block.groups)
+        truth, values = (
+            np.nan_to_num(divided(c, exponents, block.groups)) for c in (truth, values)
+        )
+    lines = sum_errors(truth, values, terms, block.weights, block.units)
     table = lines.table
     if lines.origins is not None:  # moments add up only about one origin
-        whole = sum_errors(case.truth, case.values, terms, block.weights, block.groups)
+        whole = sum_errors(truth, values, terms, block.weights, block.groups)
         table = lines.about(np.asarray(whole.origins)[block.unit_groups])
     return _draw_lines(block, case, table, lambda totals: case.metric.formula(Sums(terms, totals)))
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._core.arrays import Array
-from ..._core.sweep import Areas
+from ..._core.sweep import Areas, rankable
 from ..._kernels import placements
 from ..._kernels.resample import AreaSums
 from ...metrics._contests import Contest, contests
@@ -31,9 +31,7 @@ def rank(block: Block, contest: Contest) -> Ranking:
         by_group = rows.argsort(kind="stable")
         positive, scores, rows = positive[by_group], scores[by_group], rows[by_group]
         bounds = rows.searchsorted(bounds)
-    if scores.dtype.char == "g":  # too wide for a key, so ranks stand in
-        scores = np.unique(scores, return_inverse=True)[1]
-    order, ends = placements.rank(scores, bounds)
+    order, ends = placements.rank(rankable(scores, "y_score")[0], bounds)
     positive = positive.astype(bool, copy=False)[order].view(np.uint8)
     return Ranking(order if rows is None else rows[order], positive, ends, bounds)
 

@@ -1,7 +1,7 @@
 """Tables, files and streams as batches of rows."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from ..extras import require
@@ -9,24 +9,14 @@ from .batches import Batch, Roles, Source
 from .columns import missing_rows, select_rows
 from .tables import StreamSource, TableSource, is_table
 
-__all__ = ["Batch", "Source", "missing_rows", "open_source", "select_rows"]
+__all__ = ["Batch", "Roles", "Source", "missing_rows", "open_source", "select_rows"]
 
 
-def open_source(
-    data: Any,
-    *,
-    numbers: Sequence[str] = (),
-    labels: Sequence[str] = (),
-    keys: Sequence[str] = (),
-    spare_bytes: int = 1 << 26,
-) -> Source:
+def open_source(data: Any, roles: Roles, spare_bytes: int) -> Source:
     """Open the named columns of a table, of Parquet or CSV files, or of an iterable of tables.
 
-    The three roles say how to read text: ``numbers`` must be numbers, ``labels`` are numbers where
-    they all look like numbers, and ``keys`` keep each spelling of a number apart (7 and 007).
     CSV files are read once here, and not again if their columns fit in ``spare_bytes``.
     """
-    roles = Roles(tuple(numbers), tuple(labels), tuple(keys))
     paths = data if isinstance(data, list | tuple) and data else [data]
     if all(isinstance(path, str | os.PathLike) for path in paths):
         require("pyarrow", "files", "Reading files")

@@ -14,15 +14,15 @@ from .columns import select_rows
 
 @dataclass(frozen=True)
 class Roles:
-    """The columns to read, by what they must hold."""
+    """The columns to open, by how their text is read."""
 
-    numbers: tuple[str, ...]
-    labels: tuple[str, ...]
-    keys: tuple[str, ...]
+    numbers: Sequence[str] = ()  # must be numbers
+    labels: Sequence[str] = ()  # are numbers where they all look like numbers
+    keys: Sequence[str] = ()  # keep each spelling of a number apart, such as 7 and 007
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(self.labels + self.numbers + self.keys))
+        return list(dict.fromkeys([*self.labels, *self.numbers, *self.keys]))
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,8 @@ class Source(Protocol):
     n_rows: int | None
     rereadable: bool
 
-    def batches(self, max_rows: int, names: Sequence[str] | None = None) -> Iterator[Batch]:
-        """Batches of 1 to ``max_rows`` rows, with all the opened columns or just ``names``."""
+    def batches(self, max_rows: int) -> Iterator[Batch]:
+        """Batches of 1 to ``max_rows`` rows."""
 
 
 def no_such_column(name: str, present: Sequence[Any], owner: str) -> ValueError:

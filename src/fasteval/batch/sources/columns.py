@@ -1,5 +1,6 @@
 """Missing values and row selection, for a column in any container."""
 
+import math
 import sys
 from collections.abc import Sized
 from contextlib import suppress
@@ -7,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ..._core import threads
-from ..._core.arrays import Array, as_array, is_missing
+from ..._core.arrays import Array, as_array, is_missing, value_range
+from ..._kernels.lists import uniform_array
 
 
 def as_column(values: Any, name: str) -> Any:
     """A NumPy array, an Arrow array, or a pandas or Polars series."""
+    if type(values) is np.ndarray or type(values) is list:
+        return as_array(values, f"Column {name!r}")
     pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
     if _is_nested(values, polars):
         raise ValueError(f"Column {name!r} must hold one value a row; give each class a column.")
@@ -28,7 +31,8 @@ def as_column(values: Any, name: str) -> Any:
 
 
 def slice_rows(column: Any, start: int, stop: int) -> Any:
-    return plain(getattr(column, "iloc", column)[start:stop])
+    is_whole = not start and stop >= len(column)
+    return plain(column if is_whole else getattr(column, "iloc", column)[start:stop])
 
 
 def select_rows(column: Any, keep: Array) -> Any:
@@ -45,23 +49,27 @@ def select_rows(column: Any, keep: Array) -> Any:
 def plain(column: Any) -> Any:
     """Numbers and bools without nulls as a NumPy array, a view if possible; others as they are."""
     if isinstance(column, np.ndarray):
-        return column if np.ma.is_masked(column) else np.asarray(column)
+        return column if _is_masked(column) else np.asarray(column)
     if _is_arrow(column):
         from .arrow import is_plain, to_numpy
 
         return to_numpy(column) if is_plain(column) else column
     if isinstance(column.dtype, np.dtype):
         return column.to_numpy()
-    series = _series(column)
-    numeric = series.dtype.is_integer() or series.dtype.is_float() or series.dtype.is_boolean()
-    return series.to_numpy() if numeric and not series.null_count() else column
+    if hasattr(column, "iloc"):
+        dtype = getattr(column.dtype, "numpy_dtype", np.dtype(object))
+        converts = dtype.kind in "biuf" and not column.array.isna().any()
+        return column.array.to_numpy(dtype) if converts else column
+    dtype = column.dtype
+    is_numeric = dtype.is_integer() or dtype.is_float() or dtype == sys.modules["polars"].Boolean
+    return column.to_numpy() if is_numeric and not column.has_nulls() else column
 
 
 def missing_rows(column: Any) -> Array | None:
     """A bool array that marks null, None, NaN, NaT and masked rows, or None if there are none."""
     if isinstance(column, np.ndarray):
         mask = _missing_in_array(np.asarray(column))
-        if np.ma.is_masked(column):
+        if _is_masked(column):
             mask = np.ma.getmaskarray(column) | (False if mask is None else mask)
     elif _is_arrow(column):
         from .arrow import to_numpy
@@ -77,20 +85,24 @@ def missing_rows(column: Any) -> Array | None:
 
 
 def _missing_in_array(array: Array) -> Array | None:
-    # A minimum is NaN if any value is, and takes no mask to find.
-    is_large_float = array.dtype.kind == "f" and array.size > threads.CHUNK_ROWS
-    if is_large_float and not np.isnan(threads.map_chunks(np.min, array)).any():
+    if array.dtype.kind == "f" and not math.isnan(value_range(array)[0]):
         return None
     if array.dtype.kind in "fmM":
         return np.isnan(array)
     if array.dtype.kind != "O" and not hasattr(array.dtype, "na_object"):
         return None
     items = array.ravel().tolist()
+    if (numbers := uniform_array(items)) is not None and numbers.ndim == 1:
+        return np.isnan(numbers).reshape(array.shape)
     with suppress(TypeError):  # unhashable items
         if not any(map(is_missing, set(items))):
             return None
     found = (not isinstance(item, Sized) and is_missing(item) for item in items)
     return np.fromiter(found, bool, len(items)).reshape(array.shape)
+
+
+def _is_masked(array: Array) -> bool:
+    return type(array) is not np.ndarray and np.ma.is_masked(array)
 
 
 def _is_nested(values: Any, polars: Any) -> bool:

@@ -1,7 +1,7 @@
 """Parquet and CSV files as one table, with one type for each column."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -27,8 +27,8 @@ class FileSource:
         self.types = {name: self._shared_type(name, name in roles.numbers) for name in roles.names}
         self.n_rows = sum(file.n_rows for file in self._files)
 
-    def batches(self, max_rows: int, names: Sequence[str] | None = None) -> Iterator[Batch]:
-        names = list(dict.fromkeys(names or self.types))
+    def batches(self, max_rows: int) -> Iterator[Batch]:
+        names = list(self.types)
         for file in self._files:
             with _naming(file.path):
                 if _stamp(file.path) != self._stamps[file.path]:

@@ -39,11 +39,11 @@ class TableSource:
         named = {f"column {name!r} of {owner}": column for name, column in self._columns.items()}
         self.n_rows = check_lengths(**named) if filled else 0
 
-    def batches(self, max_rows: int, names: Sequence[str] | None = None) -> Iterator[Batch]:
+    def batches(self, max_rows: int) -> Iterator[Batch]:
         rows = range(self.n_rows or 0)
         for start in rows[::max_rows]:
             stop = start + max_rows
-            columns = {n: slice_rows(self._columns[n], start, stop) for n in names or self._columns}
+            columns = {name: slice_rows(c, start, stop) for name, c in self._columns.items()}
             yield Batch(columns, self._origin, rows[start:stop])
 
 
@@ -57,14 +57,14 @@ class StreamSource:
         self._names = names
         self.rereadable = isinstance(tables, list | tuple)
 
-    def batches(self, max_rows: int, names: Sequence[str] | None = None) -> Iterator[Batch]:
+    def batches(self, max_rows: int) -> Iterator[Batch]:
         for index, table in enumerate(self._tables):
             owner = f"data[{index}]"
             if not is_table(table):
                 raise TypeError(
                     f"{owner} must be a dict of arrays or a data frame, got {type(table).__name__}."
                 )
-            yield from TableSource(table, names or self._names, owner).batches(max_rows)
+            yield from TableSource(table, self._names, owner).batches(max_rows)
 
 
 def column_names(table: Any) -> list[Any]:

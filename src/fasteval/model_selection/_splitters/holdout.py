@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._core.arrays import Array
 from ..._core.labels import Coded
-from ..._core.options import Rule, boolean, instance_of, integer, none, real
+from ..._core.options import Rule, boolean, check_each, instance_of, integer, none, real
 from ..._kernels.rows import row_range
 from ..._kernels.strata import Strata
 from .._rows import as_rows, count_shared_rows, take_rows
@@ -46,7 +46,13 @@ def train_test_split(
     >>> train_test_split(list("abcd"), [1, 2, 3, 4], random_state=0)
     [['d', 'b', 'a'], ['c'], [4, 2, 1], [3]]
     """
-    _check(test_size=test_size, train_size=train_size, random_state=random_state, shuffle=shuffle)
+    check_each(
+        _RULES,
+        test_size=test_size,
+        train_size=train_size,
+        random_state=random_state,
+        shuffle=shuffle,
+    )
     containers, labels, n_rows = _read(arrays, stratify, shuffle)
     n_train, n_test = split_sizes(n_rows, train_size, test_size, default=0.25)
     if not shuffle:
@@ -77,7 +83,9 @@ def train_val_test_split(
     >>> train_val_test_split(list("abcde"), val_size=0.2, test_size=0.2, shuffle=False)
     [['a', 'b', 'c'], ['d'], ['e']]
     """
-    _check(val_size=val_size, test_size=test_size, random_state=random_state, shuffle=shuffle)
+    check_each(
+        _RULES, val_size=val_size, test_size=test_size, random_state=random_state, shuffle=shuffle
+    )
     containers, labels, n_rows = _read(arrays, stratify, shuffle)
     n_val = ceil(rows_wanted(val_size, n_rows, "val_size"))
     n_test = ceil(rows_wanted(test_size, n_rows, "test_size"))
@@ -99,11 +107,6 @@ def train_val_test_split(
     remaining = Strata(take_rows(labels.codes, rest), len(labels.classes))
     train, val = draw_stratified(remaining, n_train, n_val, stream)
     return _take(containers, [take_rows(rest, train), take_rows(rest, val), test])
-
-
-def _check(**options: Any) -> None:
-    for name, value in options.items():
-        _RULES[name].check(name, value)
 
 
 def _read(

@@ -68,9 +68,14 @@ def _check_count(left_out: int, count: int, noun: str) -> None:
 def _leave_rows_out(X: Any, y: Any, groups: Any, count: int) -> Splits:
     n_rows = count_shared_rows(X=X, y=y, groups=groups)
     _check_count(count, n_rows, "samples")
-    # combinations() would first make a tuple of all the rows
-    for rows in zip(range(n_rows)) if count == 1 else combinations(range(n_rows), count):
-        yield hold_out(n_rows, rows, 1)
+    rows = list(range(count))  # combinations() would first make a tuple of all the rows
+    while True:
+        yield hold_out(n_rows, tuple(rows), 1)
+        place = count - 1
+        while rows[place] == n_rows - count + place:
+            if (place := place - 1) < 0:
+                return
+        rows[place:] = range(rows[place] + 1, rows[place] + 1 + count - place)
 
 
 def _leave_groups_out(X: Any, y: Any, groups: Any, count: int) -> Splits:
