@@ -137,7 +137,9 @@ def test_only_some_sources_can_be_read_again(tmp_path):
     for data in (TABLE, [TABLE], saved(TABLE, tmp_path / "t.csv"), saved(TABLE, tmp_path / "t.pq")):
         source = opened(data, **ROLES, spare_bytes=0)
         assert source.rereadable
-        assert [as_list(b["s"]) for _ in "12" for b in source.batches(9)] == [as_list(TABLE["s"])] * 2
+        assert [as_list(b["s"]) for _ in "12" for b in source.batches(9)] == [
+            as_list(TABLE["s"])
+        ] * 2
     assert not opened(iter([TABLE]), **ROLES).rereadable
 
 

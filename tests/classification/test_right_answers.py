@@ -118,3 +118,27 @@ def test_the_least_weights_lose_no_digits(average, beta):
     tiny = metrics.fbeta_score(TRUE, PREDICTED, sample_weight=weights * 5e-324, **options)
     plain = metrics.fbeta_score(TRUE, PREDICTED, sample_weight=weights, **options)
     assert tiny == pytest.approx(plain, rel=1e-14)
+
+
+@pytest.mark.parametrize("shape", [(2500, 7), (30, 3000), (4, 20_000)])
+@pytest.mark.parametrize("samplewise", [False, True])
+def test_sparse_indicators_in_many_blocks_count_like_dense_ones(mode, shape, samplewise):
+    rng = np.random.default_rng(0)
+    dense = rng.random((2, *shape)) < rng.choice([0, 0.1, 1], (2, shape[0], 1))
+    options = {"sample_weight": rng.integers(1, 9, shape[0]), "samplewise": samplewise}
+    np.testing.assert_array_equal(
+        metrics.multilabel_confusion_matrix(*map(sparse.csr_array, dense), **options),
+        metrics.multilabel_confusion_matrix(*dense, **options),
+    )
+
+
+@pytest.mark.parametrize(
+    ("part", "place", "value"),
+    [("indices", 0, -1), ("indices", 1, 2), ("indptr", 1, 3), ("indptr", 2, 9)],
+)
+def test_a_corrupt_sparse_matrix_is_refused(part, place, value):
+    matrix = sparse.csr_array(np.eye(2))
+    assert matrix.has_canonical_format  # which SciPy now remembers
+    getattr(matrix, part)[place] = value
+    with pytest.raises(ValueError, match=r"sparse matrix has .* outside its"):
+        metrics.hamming_loss(matrix, sparse.csr_array(np.eye(2)))

@@ -59,7 +59,7 @@ class Multilabel:
             )
             cells = sum(parts[1:], parts[0])
         else:
-            parts = self._sparse_counts(by_row=False)
+            parts = self._sparse_counts(None)
             cells = sum(parts[1:], parts[0])
             cells[0] = self.total - cells.sum(axis=0)
         return ClassCounts(
@@ -69,20 +69,20 @@ class Multilabel:
     @cached_property
     def by_sample(self) -> Outcomes:
         """The number of labels with each outcome, whatever a sample's weight."""
+        cells = np.empty((4, self.truth.shape[0]), np.int64)
         if isinstance(self.truth, np.ndarray):
-            parts = threads.map_chunks(indicators.dense_by_row, self.truth, self.guess)
+            threads.map_chunks(indicators.dense_by_row, self.truth, self.guess, cells.T)
         else:
-            parts = self._sparse_counts(by_row=True)
-        cells = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
+            self._sparse_counts(cells.T)
         return Outcomes(cells[0], cells[1], cells[2], cells[3])
 
-    def _sparse_counts(self, by_row: bool) -> list[Array]:
+    def _sparse_counts(self, by_row: Array | None) -> list[Array]:
         truth, guess, (n_rows, width) = self.truth, self.guess, self.truth.shape
 
         def count(rows: slice) -> Array:
             bounds = slice(rows.start, rows.stop + 1)
             sides = truth.indptr[bounds], truth.indices, guess.indptr[bounds], guess.indices
-            weights = None if self.weights is None else self.weights[rows]
-            return indicators.sparse_counts(*sides, width, weights, by_row)
+            weights, out = threads.rows_of((self.weights, by_row), rows)
+            return indicators.sparse_counts(*sides, width, weights, out)
 
         return threads.map_tasks(count, threads.chunk_slices(n_rows, 8 * width))

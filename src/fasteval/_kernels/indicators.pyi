@@ -6,7 +6,9 @@ from numpy.typing import NDArray
 def dense_by_column(
     truth: NDArray[np.bool_], guess: NDArray[np.bool_], weights: NDArray[Any] | None
 ) -> NDArray[np.float64]: ...
-def dense_by_row(truth: NDArray[np.bool_], guess: NDArray[np.bool_]) -> NDArray[np.int64]: ...
+def dense_by_row(
+    truth: NDArray[np.bool_], guess: NDArray[np.bool_], out: NDArray[np.int64]
+) -> None: ...
 def sparse_counts(
     true_bounds: NDArray[Any],
     true_indices: NDArray[Any],
@@ -14,5 +16,5 @@ def sparse_counts(
     guess_indices: NDArray[Any],
     width: int,
     weights: NDArray[Any] | None,
-    by_row: bool,
-) -> NDArray[Any]: ...
+    out: NDArray[np.int64] | None,
+) -> NDArray[np.float64]: ...

@@ -1,14 +1,22 @@
 """True and false positives and negatives of two indicator matrices, by column or by row.
 
-Every result has the cells ``(tn, fp, fn, tp)`` on its first axis: cell ``2 * truth + guess``.
+The cells are ``(tn, fp, fn, tp)``, or number ``2 * truth + guess``. They are the lines of a result
+by column, and the contiguous columns of the ``out`` that takes a result by row.
 """
 
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memset
 
-from .columns cimport BLOCK, DOUBLE, INT32, INT64, Column, column, output, read_doubles
+from .columns cimport (
+    BLOCK, DOUBLE, INT32, INT64, UINT8, Column, column, output, read_codes, read_doubles
+)
 from .cpu cimport avx2, use_avx2
+from .totals cimport all_below
 
 import numpy as np
+
+cdef enum:
+    SPARSE_CELLS = 1 << 14  # in a block of rows, unless one row has more
 
 ctypedef struct Dense:
     const uint8_t* truth
@@ -63,16 +71,27 @@ def dense_by_column(truth, guess, weights):
     return cells.reshape(4, -1)
 
 
+ctypedef struct RowCells:
+    int64_t* lines[4]
+
+
+cdef RowCells _row_cells(out, Py_ssize_t rows) except *:
+    cdef RowCells cells
+    for cell in range(4):
+        cells.lines[cell] = NULL if out is None else <int64_t*>output(out[:, cell], rows, INT64)
+    return cells
+
+
 cdef inline void _store_row(
-    int64_t* out, Py_ssize_t rows, int64_t width, int64_t actual, int64_t guessed, int64_t both
+    RowCells out, Py_ssize_t row, int64_t width, int64_t actual, int64_t guessed, int64_t both
 ) noexcept nogil:
-    out[0] = width - actual - guessed + both
-    out[rows] = guessed - both
-    out[2 * rows] = actual - both
-    out[3 * rows] = both
+    out.lines[0][row] = width - actual - guessed + both
+    out.lines[1][row] = guessed - both
+    out.lines[2][row] = actual - both
+    out.lines[3][row] = both
 
 
-cdef inline void _sum_rows(const Dense* pair, int64_t* out) noexcept nogil:
+cdef inline void _sum_rows(const Dense* pair, RowCells out) noexcept nogil:
     cdef Py_ssize_t width = pair.width, row, i
     cdef int64_t actual, guessed, both
     for row in range(pair.rows):
@@ -81,23 +100,21 @@ cdef inline void _sum_rows(const Dense* pair, int64_t* out) noexcept nogil:
             actual += pair.truth[i]
             guessed += pair.guess[i]
             both += pair.truth[i] & pair.guess[i]
-        _store_row(out + row, pair.rows, width, actual, guessed, both)
+        _store_row(out, row, width, actual, guessed, both)
 
 
-cdef avx2 _sum_rows_avx2(const Dense* pair, int64_t* out) noexcept nogil:
+cdef avx2 _sum_rows_avx2(const Dense* pair, RowCells out) noexcept nogil:
     _sum_rows(pair, out)
 
 
-def dense_by_row(truth, guess):
+def dense_by_row(truth, guess, out not None):
     cdef Dense pair = _dense(truth, guess)
-    cells = np.empty(4 * pair.rows, np.int64)
-    cdef int64_t* out = <int64_t*>output(cells, -1, INT64)
+    cdef RowCells cells = _row_cells(out, pair.rows)
     with nogil:
         if use_avx2():
-            _sum_rows_avx2(&pair, out)
+            _sum_rows_avx2(&pair, cells)
         else:
-            _sum_rows(&pair, out)
-    return cells.reshape(4, -1)
+            _sum_rows(&pair, cells)
 
 
 cdef inline Py_ssize_t _entry(const Column* source, Py_ssize_t i) noexcept nogil:
@@ -105,80 +122,106 @@ cdef inline Py_ssize_t _entry(const Column* source, Py_ssize_t i) noexcept nogil
     return (<const int64_t*>place)[0] if source.kind == INT64 else (<const int32_t*>place)[0]
 
 
+# A CSR matrix, and the entries of the block of rows in hand. Loops run over all these at once: one
+# for each row would mispredict its end every time.
 ctypedef struct Sparse:
     Column bounds, indices
+    Py_ssize_t count
+    int32_t* rows  # within the block
+    int32_t* labels
 
 
-cdef Sparse _sparse(bounds, indices, Py_ssize_t rows) except *:
+cdef Sparse _sparse(bounds, indices, Py_ssize_t rows, int32_t* room, Py_ssize_t size) except *:
     cdef Sparse matrix
     matrix.bounds, matrix.indices = column(bounds, rows + 1), column(indices, -1)
+    matrix.count, matrix.rows, matrix.labels = 0, room, room + size
     if not (matrix.bounds.kind in (INT32, INT64) and matrix.indices.kind in (INT32, INT64)):
         raise ValueError("expected 32- or 64-bit indices")
     return matrix
 
 
-cdef inline int _stamp(
-    const Sparse* matrix, Py_ssize_t row, Py_ssize_t width, int64_t* stamps
+cdef int _take_block(
+    Sparse* matrix, Py_ssize_t first, Py_ssize_t n, Py_ssize_t width
 ) except -1 nogil:
-    """Check a row, and write its number under each of its columns."""
-    cdef Py_ssize_t start = _entry(&matrix.bounds, row), stop = _entry(&matrix.bounds, row + 1), i
-    if not 0 <= start <= stop <= matrix.indices.size:
+    cdef Py_ssize_t start = _entry(&matrix.bounds, first), stop = _entry(&matrix.bounds, first + n)
+    cdef Py_ssize_t i, place, previous = start
+    cdef int32_t row = 0
+    cdef uint64_t bits = 0
+    if not (0 <= start <= stop <= matrix.indices.size and stop - start <= n * width):
         raise ValueError("a sparse matrix has row bounds outside its data")
-    for i in range(start, stop):
-        if not 0 <= _entry(&matrix.indices, i) < width:
-            raise ValueError("a sparse matrix has an index outside its shape")
-        stamps[_entry(&matrix.indices, i)] = row
+    matrix.count = stop - start
+    memset(matrix.rows, 0, matrix.count * sizeof(int32_t))
+    for i in range(n):
+        place = _entry(&matrix.bounds, first + i)
+        if not previous <= place <= stop:
+            raise ValueError("a sparse matrix has row bounds outside its data")
+        matrix.rows[place - start], previous = <int32_t>i, place
+    for i in range(matrix.count):
+        matrix.rows[i] = row = max(row, matrix.rows[i])
+    read_codes(&matrix.indices, start, matrix.count, matrix.labels, &bits)
+    if not all_below(matrix.labels, matrix.count, bits, width):
+        raise ValueError("a sparse matrix has an index outside its shape")
     return 0
 
 
-cdef inline int64_t _add_stored(
-    const Sparse* matrix, Py_ssize_t row, const int64_t* other_stamps, double weight,
-    double* alone, double* shared,
+cdef void _compare(
+    Sparse truth, Sparse guess, Py_ssize_t width, uint8_t* marks, const double* weights,
+    double* cells, int32_t* shared,
 ) noexcept nogil:
-    """Add the weight under each column of a row, and say how many the other matrix has too."""
-    cdef Py_ssize_t i, label
-    cdef int64_t both = 0
-    cdef (double*)[2] cells = [alone, shared]
-    for i in range(_entry(&matrix.bounds, row), _entry(&matrix.bounds, row + 1)):
-        label = _entry(&matrix.indices, i)
-        cells[other_stamps[label] == row][label] += weight
-        both += other_stamps[label] == row
-    return both
+    """Add to the cells of each column or, without those, to what each row's two sides share."""
+    cdef Py_ssize_t i, place
+    cdef uint8_t found
+    for i in range(truth.count):
+        marks[truth.rows[i] * width + truth.labels[i]] = 1
+    for i in range(guess.count):
+        place = guess.rows[i] * width + guess.labels[i]
+        found, marks[place] = marks[place], 0
+        if cells:
+            cells[(1 + 2 * found) * width + guess.labels[i]] += weights[guess.rows[i]]
+        else:
+            shared[guess.rows[i]] += found
+    for i in range(truth.count):  # the marks that are left were missed
+        place = truth.rows[i] * width + truth.labels[i]
+        if cells:
+            cells[2 * width + truth.labels[i]] += marks[place] * weights[truth.rows[i]]
+        marks[place] = 0
 
 
 def sparse_counts(
-    true_bounds, true_indices, guess_bounds, guess_indices, Py_ssize_t width, weights, bint by_row
+    true_bounds, true_indices, guess_bounds, guess_indices, Py_ssize_t width, weights, out
 ):
-    """The cells of two CSR matrices by row, or else by column with the true negatives left at 0."""
-    cdef Py_ssize_t rows = len(true_bounds) - 1, row
-    cdef Sparse truth = _sparse(true_bounds, true_indices, rows)
-    cdef Sparse guess = _sparse(guess_bounds, guess_indices, rows)
-    cdef bint weighted = weights is not None
-    cdef Column source
-    cdef double weight = 1
-    cdef int64_t both
-    if weighted:
+    """Write the cells of two CSR matrices by row to ``out``. If that is None, return those by
+    column instead, with the true negatives left at 0."""
+    if not 0 < width <= INT32_MAX:
+        raise ValueError(f"an indicator matrix must have from 1 to {INT32_MAX} columns")
+    cdef Py_ssize_t rows = len(true_bounds) - 1, first, n, i
+    cdef Py_ssize_t step = max(1, min(SPARSE_CELLS // width, BLOCK, rows)), size = step * width + 1
+    scratch, flags = np.empty(4 * size, np.int32), np.zeros(size, np.uint8)
+    columns = np.zeros(4 * width if out is None else 0)
+    cdef int32_t* room = <int32_t*>output(scratch, -1, INT32)
+    cdef uint8_t* marks = <uint8_t*>output(flags, -1, UINT8)
+    cdef double* cells = <double*>output(columns, -1, DOUBLE) if out is None else NULL
+    cdef Sparse truth = _sparse(true_bounds, true_indices, rows, room, size)
+    cdef Sparse guess = _sparse(guess_bounds, guess_indices, rows, room + 2 * size, size)
+    cdef double one = 1
+    cdef Column source = Column(<char*>&one, rows, 0, DOUBLE)
+    cdef RowCells by_row = _row_cells(out, rows)
+    cdef double[BLOCK] buffer
+    cdef int32_t[BLOCK] shared
+    if weights is not None:
         source = column(weights, rows)
-    last_rows, columns = np.full(2 * width, -1, np.int64), np.zeros(5 * width)
-    row_cells = np.empty(4 * rows * by_row, np.int64)
-    cdef int64_t* stamps = <int64_t*>output(last_rows, -1, INT64)
-    cdef double* cells = <double*>output(columns, -1, DOUBLE)
-    cdef int64_t* out = <int64_t*>output(row_cells, -1, INT64)
     with nogil:
-        for row in range(rows):
-            _stamp(&truth, row, width, stamps)
-            _stamp(&guess, row, width, stamps + width)
-            if weighted:
-                weight = read_doubles(&source, row, 1, &weight)[0]
-            _add_stored(&guess, row, stamps, weight, cells + width, cells + 4 * width)
-            both = _add_stored(
-                &truth, row, stamps + width, weight, cells + 2 * width, cells + 3 * width
+        for first from 0 <= first < rows by step:
+            n = min(step, rows - first)
+            _take_block(&truth, first, n, width)
+            _take_block(&guess, first, n, width)
+            memset(shared, 0, n * sizeof(int32_t))
+            _compare(
+                truth, guess, width, marks, read_doubles(&source, first, n, buffer), cells, shared
             )
-            if by_row:
+            for i in range(first, first if cells else first + n):
                 _store_row(
-                    out + row, rows, width,
-                    _entry(&truth.bounds, row + 1) - _entry(&truth.bounds, row),
-                    _entry(&guess.bounds, row + 1) - _entry(&guess.bounds, row),
-                    both,
+                    by_row, i, width, _entry(&truth.bounds, i + 1) - _entry(&truth.bounds, i),
+                    _entry(&guess.bounds, i + 1) - _entry(&guess.bounds, i), shared[i - first],
                 )
-    return (row_cells if by_row else columns[:4 * width]).reshape(4, -1)
+    return columns.reshape(4, -1)

@@ -25,9 +25,9 @@ from ._counted import (
 def _hits_and_misses(counts: Counts) -> formulas.Fraction:
     if not isinstance(counts, Multilabel):
         return formulas.hits_and_misses(counts.outcomes())
-    missed = (counts.by_sample.fp | counts.by_sample.fn) != 0
+    missed = np.logical_or(counts.by_sample.fp, counts.by_sample.fn)
     if counts.weights is None:
-        return counts.total - np.count_nonzero(missed), np.count_nonzero(missed)
+        return counts.total - (misses := np.count_nonzero(missed)), misses
     weights = counts.weights.astype(float, copy=False)
     return (weights * ~missed).sum(), (weights * missed).sum()
 
@@ -100,8 +100,8 @@ def zero_one_loss(
 def _hamming(counts: Counts) -> Any:
     if not isinstance(counts, Multilabel):
         return _zero_one(counts)
-    cells = formulas.pooled(counts.by_label.outcomes())
-    return _share(cells.fp + cells.fn, cells.tp + cells.tn)
+    tn, fp, fn, tp = counts.by_label.cells.sum(axis=1).tolist()
+    return _share(fp + fn, tp + tn)
 
 
 @from_counts(_hamming)

@@ -18,7 +18,7 @@ from ._counted import FROM_COUNTS, Counts, count
 from ._responses import Responses, first_method
 from ._table import METRICS
 
-_NAMED = {metric.scorer_name: metric for metric in METRICS.values()}
+_NAMED = dict(sorted((metric.scorer_name, metric) for metric in METRICS.values()))
 _RESPONSE_METHOD = one_of("predict", "predict_proba", "decision_function") | instance_of(
     list, tuple
 )
@@ -162,7 +162,7 @@ def make_scorer(
 
 def get_scorer_names() -> list[str]:
     """The names that `get_scorer` and every ``scoring`` argument accept."""
-    return sorted(_NAMED)
+    return list(_NAMED)
 
 
 def get_scorer(scoring: Any) -> Any:
