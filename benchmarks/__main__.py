@@ -29,6 +29,11 @@ def parse_arguments():
     parser.add_argument("--core", action="store_true", help="only the headline cases")
     parser.add_argument("--only", nargs="+", help="only these libraries")
     parser.add_argument("--budget", type=float, default=0.2, help="seconds to repeat each call for")
+    parser.add_argument(
+        "--patience",
+        type=float,
+        help="stop scikit-learn once we beat the target this many times over: a lower bound",
+    )
     parser.add_argument("--json", type=Path, help="also save the results here")
     return parser.parse_args()
 
@@ -42,16 +47,21 @@ class Workers(dict):
 
     def best_runs(self, suite, index, arguments):
         """Each library's fastest run of a case, and notes on those that failed."""
-        runs, fastest, notes = {}, {}, []
-        for entry in suite_cases(suite)[index].calls:
+        case, runs, fastest, notes = suite_cases(suite)[index], {}, {}, []
+        for entry in case.calls:
             library = entry.partition("/")[0]
             if arguments.only and library not in (OURS, *arguments.only):
                 continue
+            job = [measure, suite, index, entry, arguments.budget]
+            if library == REFERENCE and arguments.patience:
+                enough = arguments.patience * case.over_reference * runs[fastest[OURS]].seconds
+                job.append(max(enough, 10 * arguments.budget))
             try:
-                run = self[library].submit(measure, suite, index, entry, arguments.budget).result()
+                run = self[library].submit(*job).result()
             except Exception as error:
                 if library == OURS:
-                    raise
+                    print(f"{case.name}, {case.rows:,} rows FAILED: {error!r}", flush=True)
+                    return None
                 if isinstance(error, BrokenExecutor):
                     del self[library]
                 notes.append(f"{entry} failed: {type(error).__name__}")
@@ -73,6 +83,7 @@ def compare(case, runs, notes):
     notes += [
         f"{name} differs" for name, run in runs.items() if not agree(case, ours.answer, run.answer)
     ]
+    stopped = bool(reference) and reference.answer is None
     peer = min(runs, key=lambda name: runs[name].seconds, default=None)
     return {
         "case": case.name,
@@ -86,7 +97,8 @@ def compare(case, runs, notes):
         "extra_mb": ours.extra_bytes / 1e6,
         "reference_extra_mb": reference.extra_bytes / 1e6 if reference else math.nan,
         "too_much_memory": ours.extra_bytes > (case.max_extra_bytes or math.inf),
-        "wrong": bool(reference) and not agree(case, ours.answer, reference.answer),
+        "at_least": stopped,
+        "wrong": bool(reference) and not stopped and not agree(case, ours.answer, reference.answer),
         "notes": notes,
     }
 
@@ -106,7 +118,7 @@ def line(row):
     flags = {"MISS": margin(row) < 1, "MEMORY": row["too_much_memory"], "WRONG": row["wrong"]}
     return (
         f"{row['case']:<58}{row['rows']:>11,}{time:>11}"
-        f"{ratio(row['over_reference'], row['reference_target']):>17}"
+        f"{'>' * row['at_least'] + ratio(row['over_reference'], row['reference_target']):>17}"
         f"{ratio(row['over_peer'], row['peer_target']):>14}  {row['peer'] or '':<22}"
         f"{row['extra_mb']:.0f}, {row['reference_extra_mb']:.0f}  "
         + "; ".join([*(flag for flag, raised in flags.items() if raised), *row["notes"]])
@@ -114,7 +126,7 @@ def line(row):
 
 
 def main():
-    arguments, workers, rows = parse_arguments(), Workers(), []
+    arguments, workers, rows, failures = parse_arguments(), Workers(), [], 0
     print(f"Targets stand in brackets.\n{HEADER}")
     for suite in arguments.suites:
         for index, case in enumerate(suite_cases(suite)):
@@ -123,18 +135,18 @@ def main():
                 and case.rows in (arguments.rows or [case.rows])
                 and (case.core or not arguments.core)
             ):
-                rows.append(
-                    {"suite": suite, **compare(case, *workers.best_runs(suite, index, arguments))}
-                )
-                print(line(rows[-1]), flush=True)
-                if arguments.json:
-                    arguments.json.write_text(json.dumps(rows, indent=1))
+                if timed := workers.best_runs(suite, index, arguments):
+                    rows.append({"suite": suite, **compare(case, *timed)})
+                    print(line(rows[-1]), flush=True)
+                failures += not timed
+        if arguments.json:
+            arguments.json.write_text(json.dumps(rows, indent=1))
     misses = sorted((row for row in rows if margin(row) < 1 or row["too_much_memory"]), key=margin)
     print(
         f"\n{len(rows) - len(misses)} of {len(rows)} cases meet their targets. Misses, worst first:"
     )
     print("\n".join(map(line, misses)) or "none")
-    return any(row["wrong"] for row in rows)
+    return failures > 0 or any(row["wrong"] for row in rows)
 
 
 if __name__ == "__main__":

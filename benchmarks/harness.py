@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import re
+import signal
 import time
 import warnings
 from collections.abc import Callable
@@ -59,7 +60,7 @@ def usual_target(rows, large=8):
 class Measurement:
     seconds: float
     extra_bytes: float
-    answer: np.ndarray
+    answer: np.ndarray | None
 
 
 @cache
@@ -67,18 +68,37 @@ def suite_cases(suite):
     return list(import_module(f"benchmarks.suites.{suite}").cases())
 
 
-def measure(suite, index, library, budget):
-    """The best time of one library on one case. This runs in that library's own process."""
+class _Stopped(BaseException):
+    """Not an Exception, which a search would take for a failed fit."""
+
+
+def _stop(*_):
+    raise _Stopped
+
+
+def measure(suite, index, library, budget, patience=0):
+    """The best time of one library on one case. This runs in that library's own process.
+
+    A first call that outlasts ``patience`` seconds is stopped, and gives no answer.
+    """
     warnings.simplefilter("ignore")
     case = suite_cases(suite)[index]
     call = case.calls[library](*case.data())
-    seconds, extra_bytes, result = _watched(call)
-    answer = _digest(case.answer(result))
+    signal.signal(signal.SIGALRM, _stop)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, patience)
+        try:
+            first, extra_bytes, result = _watched(call)
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+    except _Stopped:
+        return Measurement(patience, np.nan, None)
+    answer, seconds = _digest(case.answer(result)), first
     del result
-    if seconds < 10 * budget or library.startswith(OURS):  # again, without imports and warm-up
+    if first < 10 * budget or library.startswith(OURS):  # again, without imports and warm-up
         seconds, extra_bytes, _ = _watched(call)
         seconds = min(seconds, _best_time(call, budget)) if seconds < 2 * budget else seconds
-    return Measurement(seconds, extra_bytes, answer)
+    return Measurement(min(first, seconds), extra_bytes, answer)
 
 
 def _best_time(call, budget):
@@ -119,9 +139,12 @@ def _digest(result, most=10_000):
         result = [result[key] for key in sorted(result)]
     if isinstance(result, str):
         result = list(result.encode())
-    if isinstance(result, tuple | list):
+    if isinstance(result, tuple | list) and len(result) <= 100:
         return np.concatenate([[], *(_digest(part) for part in result)])
-    values = np.asarray(np.nan if result is None else result, float).ravel()
+    values = np.asarray(np.nan if result is None else result).ravel()
+    if values.dtype.kind in "OU" and isinstance(values[0], str):
+        values = np.strings.str_len(values[:most].astype(str))
+    values = values.astype(float, copy=False)
     if len(values) <= most:
         return values
     return np.r_[len(values), values[np.isfinite(values)].sum(), values[:: len(values) // most]]

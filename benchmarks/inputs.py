@@ -20,6 +20,22 @@ def scores(rows, positives=0.5):
     return y_true, 1 / (1 + np.exp(0.5 - y_true - rng.normal(size=rows)))
 
 
+def class_scores(rows, classes):
+    """Labels, and a row of probabilities for each."""
+    rng = np.random.default_rng(0)
+    y_true, parts = rng.permutation(rows) % classes, rng.random((rows, classes))
+    parts[np.arange(rows), y_true] += 0.3
+    return y_true, parts / parts.sum(axis=1, keepdims=True)
+
+
+def label_scores(rows, columns):
+    """A matrix of zeros and ones, with both in every row, and a score for each entry."""
+    rng = np.random.default_rng(0)
+    y_true = (rng.random((rows, columns)) < 0.3).astype(np.int64)
+    y_true[:, :2] = np.eye(2, dtype=int)[np.arange(rows) % 2]
+    return y_true, rng.random(y_true.shape) + 0.3 * y_true
+
+
 def weights(rows):
     return np.random.default_rng(1).uniform(0.5, 2, rows)
 
@@ -31,18 +47,20 @@ def words(codes):
 def _pandas(values, dtype=None):
     import pandas as pd
 
-    return pd.Series(values, dtype=dtype)
+    return (pd.Series if values.ndim == 1 else pd.DataFrame)(values, dtype=dtype)
 
 
 def _polars(values):
     import polars as pl
 
-    return pl.Series(values)
+    return pl.Series(values) if values.ndim == 1 else pl.DataFrame(values, orient="row")
 
 
 def _arrow(values):
     import pyarrow as pa
 
+    if values.ndim == 2:
+        return pa.table({str(place): _arrow(column) for place, column in enumerate(values.T)})
     return pa.chunked_array(np.array_split(values, 4))
 
 

@@ -1,15 +1,14 @@
 """Estimators whose rows are their own predictions, so that only the scoring takes time."""
 
-import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 
 class Replay(BaseEstimator):
-    def __init__(self, unused=None):
-        self.unused = unused
+    def __init__(self, classes=None, unused=None):
+        self.classes, self.unused = classes, unused
 
-    def fit(self, X, y):
-        self.classes_ = np.arange(int(y.max()) + 1).astype(y.dtype)
+    def fit(self, X, y, sample_weight=None):
+        self.classes_ = self.classes
         return self
 
     def predict(self, X):
@@ -22,4 +21,4 @@ class ReplayRegressor(RegressorMixin, Replay):
 
 class ReplayClassifier(ClassifierMixin, Replay):
     def predict_proba(self, X):
-        return np.stack([1 - X, X]).T
+        return X

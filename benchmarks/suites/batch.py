@@ -8,6 +8,7 @@ import numpy as np
 
 from ..harness import OURS, REFERENCE, Case
 from ..inputs import predictions
+from ..untuned import SIZES
 
 FOUR = ["roc_auc", "average_precision", "log_loss", "f1"]
 READ_THEN_EVALUATE = "pyarrow, then in memory"
@@ -147,10 +148,11 @@ def cases():
     for rows in 10_000, 1_000_000:
         name = "evaluate: 4 metrics, one huge group among small ones"
         yield _job(name, FOUR, rows, partial(_lopsided, rows), 20, 2)
-    for groups in 0, 1_000:
-        name = "best_threshold" + f", {groups:,} groups" * bool(groups)
-        calls = {OURS: _best_threshold, REFERENCE: _best_of_curves}
-        yield Case(name, 1_000_000, _data(1_000_000, 1, groups), calls, 8)
+    for rows in SIZES:
+        for groups in 0, rows // 50:
+            name = "best_threshold" + ", many small groups" * bool(groups)
+            calls = {OURS: _best_threshold, REFERENCE: _best_of_curves}
+            yield Case(name, rows, _data(rows, 1, groups), calls, 8 if rows >= 10**6 else 1)
     for batch_rows in 256, 16_384:
         calls = {OURS: partial(_evaluator, batch_rows), REFERENCE: partial(_loop, FOUR)}
         yield Case(

@@ -1,84 +1,14 @@
-"""Metrics over counts of classes, and the clustering scores."""
+"""Metrics over counts of classes: the headline cases, their options, and unusual labels."""
 
 from functools import partial
 
 import numpy as np
 
-from .. import inputs
-from ..harness import OURS, REFERENCE, Case, drop_in, usual_target
+from .. import inputs, peers
+from ..harness import Case, drop_in, usual_target
 
 SIZES = (1_000, 1_000_000)
 FLAT_MEMORY = 4e6
-
-
-def _fastmetrics(name, y_true, y_pred):
-    import fastmetrics
-
-    return partial(getattr(fastmetrics, name), y_true, y_pred)
-
-
-def _rsklearn(name, options, y_true, y_pred):
-    import rsklearn.metrics
-
-    return partial(getattr(rsklearn.metrics, name), y_true, y_pred, **options)
-
-
-def _rapidstats(y_true, y_pred):
-    import polars as pl
-    import rapidstats.metrics
-
-    y_true, y_pred = pl.Series(y_true).cast(pl.Boolean), pl.Series(y_pred).cast(pl.Boolean)
-    return lambda: rapidstats.metrics.confusion_matrix(y_true, y_pred).fbeta
-
-
-def _polarbearings(name, y_true, y_pred):
-    import polarbearings
-    import polars as pl
-
-    frame, metric = pl.DataFrame({"y": y_true, "p": y_pred}), getattr(polarbearings, name)("y", "p")
-    return lambda: frame.select(metric).item()
-
-
-def _polars_ds(y_true, y_pred):
-    import polars as pl
-    import polars_ds
-
-    frame = pl.DataFrame({"y": y_true, "p": y_pred.astype(float)})
-    metric = polars_ds.query_confusion_matrix("y", "p", all_metrics=True).struct.field("f1")
-    return lambda: frame.select(metric).item()
-
-
-FASTMETRICS = ("accuracy_score", "f1_score", "precision_score", "recall_score", "jaccard_score")
-POLARBEARINGS = {
-    "f1_score": "f1_score",
-    "precision_score": "precision",
-    "recall_score": "recall",
-    "jaccard_score": "jaccard_score",
-    "accuracy_score": "accuracy",
-    "balanced_accuracy_score": "balanced_accuracy",
-    "matthews_corrcoef": "matthews_corrcoef",
-    "cohen_kappa_score": "cohens_kappa",
-}
-
-
-def _peers(function, classes, options):
-    peers = {}
-    if classes == 2 and function in (*FASTMETRICS, "balanced_accuracy_score"):
-        peers["fastmetrics"] = partial(_fastmetrics, f"fast_{function}")
-    if classes == 2 and function in POLARBEARINGS:
-        peers["polarbearings"] = partial(_polarbearings, POLARBEARINGS[function])
-    if function in (
-        "accuracy_score",
-        "confusion_matrix",
-        "f1_score",
-        "precision_score",
-        "recall_score",
-    ):
-        peers["r-scikit-learn"] = partial(_rsklearn, function, options)
-    if classes == 2 and function == "f1_score":
-        peers["rapidstats"] = _rapidstats
-        peers["polars-ds"] = _polars_ds
-    return peers
 
 
 def _case(function, rows, classes=2, targets=None, core=False, **options):
@@ -87,7 +17,8 @@ def _case(function, rows, classes=2, targets=None, core=False, **options):
         title,
         rows,
         partial(inputs.labels, rows, classes),
-        drop_in("metrics", function, **options) | _peers(function, classes, options),
+        drop_in("metrics", function, **options)
+        | peers.calls(function, options, binary=classes == 2),
         *(targets or (usual_target(rows), 2)),
         max_extra_bytes=FLAT_MEMORY if classes <= 100 and core else None,
         core=core,
@@ -107,16 +38,6 @@ def _headline():
         yield _case("f1_score", rows, 10, (60, 2), average="macro")
 
 
-def _as_negative_class(function, rows):
-    """Specificity and NPV are the other class's recall and precision."""
-    twin = {"specificity_score": "recall_score", "npv_score": "precision_score"}[function]
-    calls = {
-        OURS: drop_in("metrics", function)[OURS],
-        REFERENCE: drop_in("metrics", twin, pos_label=0)[REFERENCE],
-    }
-    return Case(function, rows, partial(inputs.labels, rows), calls, usual_target(rows))
-
-
 def _every_function(rows):
     for function in ("precision_score", "recall_score", "jaccard_score", "class_likelihood_ratios"):
         yield _case(function, rows)
@@ -124,8 +45,6 @@ def _every_function(rows):
         yield _case(function, rows)
     yield _case("cohen_kappa_score", rows)
     yield _case("fbeta_score", rows, beta=2)
-    yield _as_negative_class("specificity_score", rows)
-    yield _as_negative_class("npv_score", rows)
     for function in (
         *("accuracy_score", "balanced_accuracy_score", "zero_one_loss", "hamming_loss"),
         *("matthews_corrcoef", "cohen_kappa_score", "multilabel_confusion_matrix"),
@@ -184,13 +103,9 @@ def _every_input(rows):
         )
 
     forms = {
-        **inputs.LABEL_CONTAINERS,
-        **{
-            dtype: partial(np.asarray, dtype=dtype) for dtype in ("bool", "uint8", "float32", ">i4")
-        },
+        "big-endian": partial(np.asarray, dtype=">i4"),
         "-1 and 1": lambda y: 2 * y - 1,
         "huge ids": lambda y: y * 2**60,
-        "sorted": np.sort,
     }
     for title, convert in forms.items():
         yield case(title, partial(_converted, rows, 2, convert), average="macro")

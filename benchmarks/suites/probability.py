@@ -4,37 +4,26 @@ from functools import partial
 
 import numpy as np
 
+from .. import peers
 from ..harness import Case, drop_in, usual_target
-from ..inputs import LABEL_CONTAINERS, scores, weights, words
-from .regression import on_arrays, on_frame
+from ..inputs import class_scores, scores, words
 
 FUNCTIONS = ["log_loss", "brier_score_loss", "d2_log_loss_score", "d2_brier_score", "hinge_loss"]
-PEERS = {
-    "log_loss": {
-        "polarbearings": partial(on_frame, "polarbearings", "log_loss", {}),
-        "polars-ds": partial(on_frame, "polars_ds", "query_log_loss", {}),
-    },
-    "brier_score_loss": {
-        "polarbearings": partial(on_frame, "polarbearings", "brier_score", {}),
-        "rapidstats": partial(on_arrays, "rapidstats.metrics", "brier_loss"),
-    },
-}
 
 
-def binary(rows, labels=np.asarray, dtype=float, weighted=False):
+def binary(rows, labels=np.asarray):
     y_true, y_proba = scores(rows)
-    return labels(y_true), y_proba.astype(dtype), *[{"sample_weight": weights(rows)}] * weighted
+    return labels(y_true), y_proba
 
 
 def multiclass(rows, classes, order="C", dtype=float, one_hot=False):
-    rng = np.random.default_rng(0)
-    y_true, parts = rng.permutation(rows) % classes, rng.random((rows, classes))
-    y_proba = np.asarray(parts / parts.sum(1, keepdims=True), dtype, order)
+    y_true, y_proba = class_scores(rows, classes)
+    y_proba = np.asarray(y_proba, dtype, order)
     return np.eye(classes, dtype=int)[y_true] if one_hot else y_true, y_proba
 
 
 def case(function, detail, rows, make, **more):
-    calls = drop_in("metrics", function) | ({} if detail else PEERS.get(function, {}))
+    calls = drop_in("metrics", function) | ({} if detail else peers.calls(function))
     tolerance = 1e-5 if "float32" in detail else 1e-9
     target = usual_target(rows)
     return Case(function + detail, rows, make, calls, target, tolerance=tolerance, **more)
@@ -42,24 +31,20 @@ def case(function, detail, rows, make, **more):
 
 def cases():
     for function in FUNCTIONS:
-        for rows in [1_000, 10**6] + [10**5, 10**7] * (function in PEERS):
+        for rows in [1_000, 10**6] + [10**5, 10**7] * bool(peers.calls(function)):
             headline = function == "log_loss"
             over_peer = 8 if headline and rows == 10**7 else 2
             more = {"over_peer": over_peer, "core": headline, "max_extra_bytes": 2e6}
             yield case(function, "", rows, partial(binary, rows), **more)
         for rows in 1_000, 10**6:
-            for detail, options in {
-                "weights": {"weighted": True},
-                "float32": {"dtype": np.float32},
-                "labels -1 and 1": {"labels": lambda y: 2 * y - 1},
-            }.items():
-                yield case(function, f", {detail}", rows, partial(binary, rows, **options))
+            yield case(
+                function, ", labels -1 and 1", rows, partial(binary, rows, lambda y: 2 * y - 1)
+            )
         shapes = [(1_000, 3), (1_000, 10), (10**6, 3), (10**6, 10), (10**5, 100), (10**4, 1_000)]
         for rows, classes in shapes + [(1_000, 2), (10**6, 2)] * (function != "hinge_loss"):
             yield case(function, f", {classes} columns", rows, partial(multiclass, rows, classes))
     for rows in 1_000, 10**6:
-        for name, container in (LABEL_CONTAINERS | {"text": words}).items():
-            yield case("log_loss", f", {name}", rows, partial(binary, rows, container))
+        yield case("log_loss", ", text", rows, partial(binary, rows, words))
         for detail, options in {
             "by column": {"order": "F"},
             "float32": {"dtype": np.float32},

@@ -46,13 +46,13 @@ OTHERS = [
 ]
 
 
-def splitter_calls(name, options):
+def splitter_calls(name, options, most=MOST_SPLITS):
     """Make the splitter and draw its splits one by one, as a search does; keep the last."""
 
     def prepare(package, X, y, groups=None):
         kind = getattr(import_module(f"{package}.model_selection"), name)
         more = {"test_fold": y} if name == "PredefinedSplit" else {}
-        return lambda: deque(islice(kind(**options, **more).split(X, y, groups), MOST_SPLITS), 1)[0]
+        return lambda: deque(islice(kind(**options, **more).split(X, y, groups), most), 1)[0]
 
     packages = PACKAGES | PEER if name in ("KFold", "StratifiedKFold") else PACKAGES
     return {library: partial(prepare, package) for library, package in packages.items()}
@@ -72,19 +72,13 @@ def data(rows, classes=2, container=np.asarray, columns=1, grouped=False):
     return X, container(y), *groups
 
 
-def as_numbers(parts):
-    """Text labels by their length, since answers are compared as floats."""
-    arrays = [np.asarray(part) for part in parts]
-    return [np.strings.str_len(a.astype(str)) if a.dtype.kind in "OU" else a for a in arrays]
-
-
 def stratified_cases(rows, detail="", core=False, **options):
     for name, calls in [
         ("shuffled StratifiedKFold(10)", splitter_calls("StratifiedKFold", TEN_FOLDS)),
         ("stratified train_test_split", holdout_calls(stratified=True)),
     ]:
         make, targets = partial(data, rows, **options), STRATIFIED_TARGETS[rows]
-        yield Case(name + detail, rows, make, calls, *targets, core=core, answer=as_numbers)
+        yield Case(name + detail, rows, make, calls, *targets, core=core)
 
 
 def cases():

@@ -1,10 +1,11 @@
-"""Every named metric at four sizes, and a few of them through each interface that users call."""
+"""Every named metric through each interface, and one of each summary on every untuned input."""
 
 import json
 import subprocess
 import sys
 import tempfile
-from functools import partial
+from dataclasses import replace
+from functools import lru_cache, partial
 from importlib import import_module
 from pathlib import Path
 
@@ -12,105 +13,174 @@ import numpy as np
 
 from fasteval.metrics._table import LABEL, METRICS, Summary
 
-from .. import inputs
-from ..harness import OURS, PACKAGES, REFERENCE, Case, usual_target
+from .. import untuned
+from ..harness import OURS, PACKAGES, REFERENCE, Case, drop_in, usual_target
+from ..untuned import CLASS_SCORES, LABELS, SCORES, VALUES
+from .functions import WITHOUT_A_TWIN, negative_rate
 
-SIZES = (100, 10_000, 1_000_000, 10_000_000)
-TYPICAL = ("accuracy", "f1", "f1_macro", "roc_auc", "average_precision", "log_loss", "r2")
-WITHOUT_A_TWIN = ("specificity", "npv", "adjusted_mutual_info")
-
-
-def _is_regression(metric):
-    return metric.summary in (Summary.ERROR_SUMS, Summary.ROWS)
+ONE_OF_EACH = ("f1_macro", "roc_auc", "log_loss", "r2", "median_absolute_error", "roc_auc_ovr")
+BATCH_ROWS = 100_000
 
 
-def _data(name, rows):
-    """Nobody's best case: narrow types, rare positives, uneven classes and tied scores."""
-    metric, rng = METRICS[name], np.random.default_rng(0)
-    if _is_regression(metric):
-        y_true = rng.gamma(2, size=rows) + 0.1
-        return y_true, y_true * rng.uniform(0.5, 2, rows)
-    if name.endswith("_samples"):
-        return tuple(side.astype(bool).reshape(-1, 4) for side in inputs.labels(rows))
+def _family(name):
+    if METRICS[name].summary in (Summary.ERROR_SUMS, Summary.ROWS):
+        return VALUES
     if "_ov" in name or name == "top_k_accuracy":
-        return np.arange(rows, dtype=np.uint8) % 3, rng.dirichlet([1, 2, 3], rows)
-    if metric.response != LABEL:
-        y_true, scores = inputs.scores(rows, positives=max(0.001, 10 / rows))
-        return y_true.astype(bool), scores.round(4)
-    classes = 2 if metric.is_binary else 7
-    shares = 0.5 ** np.arange(classes)
-    return tuple(
-        side.astype(np.uint8) for side in inputs.labels(rows, classes, shares=shares / shares.sum())
-    )
+        return CLASS_SCORES
+    return LABELS if METRICS[name].response == LABEL else SCORES
 
 
-def _function(package, name, y_true, y_pred):
-    scorer = import_module(f"{package}.metrics").get_scorer(METRICS[name].scorer_name)
-    return partial(scorer._score_func, y_true, y_pred, **scorer._kwargs)
+def _usual_form(name):
+    if name.endswith("_samples"):
+        return "multilabel"
+    if _family(name) == LABELS:
+        return "uint8" if METRICS[name].is_binary else "7 uneven classes"
+    return "plain"
 
 
-def _replay(name):
+def _data(name, form, rows):
+    if form == "multilabel":
+        return *(side.reshape(-1, 4) for side in untuned.data(LABELS, "bool", rows)), {}
+    y_true, y_pred, *weights = untuned.data(_family(name), form, rows)
+    return y_true, y_pred, dict(*weights)
+
+
+def _named_scorer(package, name):
+    metrics, metric = import_module(f"{package}.metrics"), METRICS[name]
+    if package == "sklearn" and metric.function.__name__ in WITHOUT_A_TWIN:
+        function = partial(negative_rate, metric.function.__name__)
+        return metrics.make_scorer(function, **metric.options)
+    return metrics.get_scorer(metric.scorer_name)
+
+
+def _function(package, name, y_true, y_pred, weights):
+    scorer = _named_scorer(package, name)
+    return partial(scorer._score_func, y_true, y_pred, **scorer._kwargs, **weights)
+
+
+def _replay(name, y_true, y_pred):
+    """An estimator, and the X for which it predicts y_pred."""
     from ..replay import ReplayClassifier, ReplayRegressor
 
-    return ReplayRegressor() if _is_regression(METRICS[name]) else ReplayClassifier()
+    family = _family(name)
+    if family == VALUES:
+        return ReplayRegressor(), y_pred
+    if family == LABELS:
+        return ReplayClassifier(np.unique(np.asarray(y_true[:1_000]))), y_pred
+    X = np.asarray(y_pred)
+    X = X.astype(float) if X.dtype == object else X
+    X = np.column_stack([1 - X, X]) if family == SCORES else X
+    return ReplayClassifier(np.arange(X.shape[1])), X
 
 
-def _scorer(package, name, y_true, y_pred):
-    scorer = import_module(f"{package}.metrics").get_scorer(METRICS[name].scorer_name)
-    return partial(scorer, _replay(name).fit(y_pred, y_true), y_pred, y_true)
+def _scorer(package, name, y_true, y_pred, weights):
+    estimator, X = _replay(name, y_true, y_pred)
+    return partial(_named_scorer(package, name), estimator.fit(X, y_true), X, y_true, **weights)
 
 
-def _search(package, name, y_true, y_pred):
-    search = import_module(f"{package}.model_selection").GridSearchCV(
-        _replay(name), {"unused": [0, 1]}, cv=2, scoring=METRICS[name].scorer_name, refit=False
+def _search(package, name, y_true, y_pred, weights):
+    selection, (estimator, X) = (
+        import_module(f"{package}.model_selection"),
+        _replay(name, y_true, y_pred),
     )
-    return lambda: search.fit(y_pred, y_true).cv_results_["mean_test_score"]
+    search = selection.GridSearchCV(
+        estimator, {"unused": [0, 1]}, cv=2, scoring=_named_scorer(package, name), refit=False
+    )
+    return lambda: search.fit(X, y_true, **weights).cv_results_["mean_test_score"]
 
 
-def _evaluate(name, y_true, y_pred):
+def _columns(table):
+    return [table[name] for name in getattr(table, "column_names", table.columns)]
+
+
+def _log(name, y_true, y_pred, weights):
+    """A table of the data, and the options that name its columns."""
+    options = {"y_true": "y", "metrics": [name], **{key: key for key in weights}}
+    if _family(name) == CLASS_SCORES:
+        parts = np.asarray(y_pred).T if isinstance(y_pred, np.ndarray | list) else _columns(y_pred)
+        columns = {f"p{place}": column for place, column in enumerate(parts)}
+        options["y_score"] = {"model": list(columns)}
+    else:
+        columns = {"p0": y_pred}
+        options["y_score" if _family(name) == SCORES else "y_pred"] = "p0"
+    return {"y": y_true, **columns, **weights}, options
+
+
+def _evaluate(name, *data, groups=None):
     from fasteval import evaluate
 
-    role = "y_pred" if METRICS[name].response == LABEL else "y_score"
-    data = {"y": y_true, "model": y_pred}
-    return lambda: evaluate(data, y_true="y", metrics=[name], **{role: "model"})["value"]
+    log, options = _log(name, *data)
+    if groups:
+        log["group"], options["by"] = groups(), "group"
+    return lambda: evaluate(log, **options)["value"]
 
 
-def _evaluator(name, y_true, y_pred):
+@lru_cache(1)
+def _rows_of_each(groups):
+    codes = groups()
+    order = codes.argsort(kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+
+
+def _loop(name, y_true, y_pred, weights, groups):
+    scorer, parts = _named_scorer("sklearn", name), _rows_of_each(groups)
+    score = partial(scorer._score_func, **scorer._kwargs)
+    if name.endswith("likelihood_ratio"):  # NaN where undefined, which its scorer replaces
+        ratios = import_module("sklearn.metrics").class_likelihood_ratios
+
+        def score(*labels):
+            return ratios(*labels)[name.startswith("negative")]
+
+    return lambda: np.array([score(y_true[rows], y_pred[rows]) for rows in parts])
+
+
+def _evaluator(name, y_true, y_pred, weights):
     from fasteval import Evaluator
+
+    role = "y_pred" if _family(name) in (LABELS, VALUES) else "y_score"
+    columns = {"y_true": y_true, role: y_pred, **weights}
+    batches = [
+        {key: column[start : start + BATCH_ROWS] for key, column in columns.items()}
+        for start in range(0, len(y_true), BATCH_ROWS)
+    ]
 
     def run():
         evaluator = Evaluator([name])
-        for start in range(0, len(y_true), 100_000):
-            evaluator.update(y_true[start : start + 100_000], y_pred[start : start + 100_000])
+        for batch in batches:
+            evaluator.update(**batch)
         return evaluator.result()[name]
 
     return run
 
 
-def _on_a_file(arguments, y_true, scores):
+def _on_a_file(arguments, log):
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    folder = tempfile.TemporaryDirectory()
-    pq.write_table(pa.table({"y": y_true, "s": scores}), Path(folder.name, "log.parquet"))
-    return lambda: json.loads(
-        subprocess.check_output([sys.executable, *arguments], cwd=folder.name)
-    )
+    folder = tempfile.TemporaryDirectory()  # removed with the call that holds it
+    pq.write_table(pa.table(log), Path(folder.name, "log.parquet"), use_dictionary=False)
+    command = [sys.executable, "-W", "ignore", *arguments]
+    return lambda: json.loads(subprocess.check_output(command, cwd=folder.name))[0]["value"]
 
 
-def _command_line(rows):
-    command = "-m fasteval log.parquet --y-true y --y-score s --metrics roc_auc --format json"
-    script = """
+def _command_line(name, *data):
+    log, options = _log(name, *data)
+    role = "--y-score" if "y_score" in options else "--y-pred"
+    models = ["--class-scores", "model", *list(log)[1:]] if "p1" in log else [role, "p0"]
+    flags = ["--y-true", "y", *models, "--metrics", name, "--format", "json"]
+    return _on_a_file(["-m", "fasteval", "log.parquet", *flags], log)
+
+
+def _script(name, *data):
+    script = f"""
 import pandas, sklearn.metrics
-log = pandas.read_parquet("log.parquet")
-print('[{"value": %r}]' % sklearn.metrics.roc_auc_score(log.y, log.s))
+log, scorer = pandas.read_parquet("log.parquet"), sklearn.metrics.get_scorer(
+    "{METRICS[name].scorer_name}"
+)
+value = scorer._score_func(log.pop("y"), log.squeeze(), **scorer._kwargs)
+print('[{{"value": %r}}]' % float(value))
 """
-    calls = {
-        OURS: partial(_on_a_file, command.split()),
-        REFERENCE: partial(_on_a_file, ["-c", script]),
-    }
-    data = partial(_data, "roc_auc", rows)
-    return Case("command line: roc_auc", rows, data, calls, answer=lambda table: table[0]["value"])
+    return _on_a_file(["-c", script], _log(name, *data)[0])
 
 
 def _import_time():
@@ -122,24 +192,56 @@ def _import_time():
     return Case("import fasteval.metrics", 1, tuple, calls, over_peer=1 / 1.5, core=True)
 
 
-def _case(way, name, rows, target=1, ours=None):
-    prepare = {"scorer": _scorer, "search": _search}.get(way, _function)
-    calls = {library: partial(prepare, package, name) for library, package in PACKAGES.items()}
-    calls |= {OURS: partial(ours, name)} if ours else {}
-    return Case(f"{way}: {name}", rows, partial(_data, name, rows), calls, target)
+def _scorer_makers():
+    for function, argument in {"get_scorer": "f1", "make_scorer": max}.items():
+        data, calls = partial(tuple, [argument]), drop_in("metrics", function)
+        yield Case(function, 1, data, calls, answer=lambda scorer: scorer._sign)
+    calls = drop_in("metrics", "check_scoring", scoring=["f1", "roc_auc"])
+    yield Case("check_scoring", 1, lambda: [None], calls, answer=lambda many: len(many._scorers))
+    calls = {
+        library: partial(lambda name: import_module(name).get_scorer_names, f"{package}.metrics")
+        for library, package in PACKAGES.items()
+    }
+    yield Case("get_scorer_names", 1, tuple, calls, answer=lambda names: "f1" in names)
+
+
+def _cases(name, form, rows, groupings=None):
+    def case(way, ours, reference, target=1, detail=form):
+        calls = {OURS: partial(ours, name), REFERENCE: partial(reference, name)}
+        data, tolerance = partial(_data, name, form, rows), untuned.tolerance(form)
+        return Case(f"{way}: {name}, {detail}", rows, data, calls, target, tolerance=tolerance)
+
+    def both(way):
+        return [partial(way, package) for package in PACKAGES.values()]
+
+    target = usual_target(rows, 3 if _family(name) == VALUES else 8)
+    yield case("scorer", *both(_scorer), target)
+    yield case("search", *both(_search))
+    if METRICS[name].summary is None:
+        return
+    yield case("evaluate", _evaluate, partial(_function, "sklearn"))
+    yield case("Evaluator", _evaluator, partial(_function, "sklearn"))
+    for detail, groups in (groupings or {}).items():
+        ways = partial(_evaluate, groups=groups), partial(_loop, groups=groups)
+        yield case("evaluate", *ways, 1 if rows == 100 else target, detail)
+    if groupings:
+        twin = METRICS[name].function.__name__ not in WITHOUT_A_TWIN
+        command = case("command line", _command_line, _script)
+        yield command if twin else replace(command, calls={OURS: command.calls[OURS]})
 
 
 def cases():
     yield _import_time()
-    for rows in SIZES:
-        for name, metric in METRICS.items():
-            if not name.startswith(WITHOUT_A_TWIN):
-                yield _case(
-                    "function", name, rows, usual_target(rows, 3 if _is_regression(metric) else 8)
-                )
-        for name in TYPICAL:
-            yield _case("scorer", name, rows)
-            yield _case("search", name, rows)
-            yield _case("evaluate", name, rows, ours=_evaluate)
-            yield _case("Evaluator", name, rows, ours=_evaluator)
-        yield _command_line(rows)
+    yield from _scorer_makers()
+    for rows in untuned.SIZES:
+        groupings = {
+            "many small groups": partial(untuned.groups, rows, False),
+            "one huge group among them": partial(untuned.groups, rows, True),
+        }
+        for name in sorted(METRICS, key=lambda name: (_family(name), _usual_form(name))):
+            if name != "adjusted_mutual_info_score":  # which is scikit-learn's own
+                yield from _cases(name, _usual_form(name), rows, groupings)
+        for name in ONE_OF_EACH:
+            for form, families in untuned.FORMS.items():
+                if _family(name) in families and form != _usual_form(name):
+                    yield from _cases(name, form, rows)
