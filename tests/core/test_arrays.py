@@ -53,6 +53,12 @@ def test_tables_keep_their_values_and_refuse_nulls(table, rows):
         mean_squared_error(holed, np.ones((rows, 2)))
 
 
+@pytest.mark.parametrize("dtype", ["Float32", "Int8", "boolean", "float32[pyarrow]"])
+def test_the_length_of_a_frame_does_not_change_its_dtype(dtype):
+    frame = pd.DataFrame(np.ones((700, 2))).astype(dtype)
+    assert_array_equal(as_numbers(frame, "y")[:3], as_numbers(frame[:3], "y"), strict=True)
+
+
 ITEMS = st.one_of(
     st.floats(allow_nan=False), st.integers(-(2**64), 2**64), st.booleans(), st.none()
 )
@@ -69,3 +75,10 @@ def test_only_uniform_lists_become_arrays(data, kind):
             assert_array_equal(uniform_array(items), np.array(items), strict=True)
         else:
             assert uniform_array(items) is None
+
+
+@pytest.mark.parametrize("dtype", ["?", "i2", "f8"])
+def test_arrow_chunks_are_joined_in_order(mode, dtype):
+    values = np.random.default_rng(0).integers(-9, 9, 20_000).astype(dtype)
+    column = pa.chunked_array(np.split(values, [5, 5, 12_000])).slice(2)
+    assert_array_equal(as_array(column, "y"), values[2:], strict=True)

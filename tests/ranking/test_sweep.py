@@ -105,7 +105,7 @@ def test_tallies_of_unlike_dtypes_keep_huge_integers_apart():
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("n_groups", [1, 7, 5000])
 def test_results_do_not_depend_on_the_thread_count(weighted, n_groups):
-    rng, n = np.random.default_rng(0), 20_000
+    rng, n = np.random.default_rng(0), 40_000
     groups = Groups(rng.integers(0, n_groups, n), n_groups)
     problem = rng.random(n) < 0.3, rng.normal(size=n).round(3), rng.random(n) if weighted else None
     results = []
@@ -164,3 +164,25 @@ def test_long_runs_of_ordered_or_equal_scores(mode, dtype, weighted, distinct):
         swept = Sweep(*problem)
         assert listed(swept.tally()) == listed(tally)
         assert listed(swept.curve()) == reference.curve(listed(tally))
+
+
+@pytest.mark.parametrize("dtype", ["?", "i2", "f2", "f4", "f8", "u8", "g"])
+@pytest.mark.parametrize("late_scores", [0, 2000])
+def test_counted_ties_give_what_a_sort_does(mode, dtype, late_scores):
+    rng = np.random.default_rng(0)
+    scores = np.r_[rng.integers(0, 40, 40_000), np.arange(late_scores)].astype(dtype)[::-1]
+    scores[-5:] = -0.0
+    positive = rng.random(len(scores)) < 0.1
+    counted, weighted = Sweep(positive, scores), Sweep(positive, scores, np.ones(len(scores)))
+    for got, want in zip(counted.tally(), weighted.tally(), strict=True):
+        assert_array_equal(got, want, strict=True)
+    assert_array_equal(counted.outcomes()[1], weighted.outcomes()[1])
+    assert_allclose(values(counted.areas(0.3)), values(weighted.areas(0.3)), 1e-13)
+
+
+def test_counted_ties_refuse_what_a_sort_does(mode):
+    scores, positive = np.zeros(40_000), np.ones(40_000)
+    with pytest.raises(ValueError, match="y_score contains NaN"):
+        Sweep(positive, np.r_[scores[1:], np.nan])
+    with pytest.raises(ValueError, match="labels must be 0 or 1"):
+        Sweep(np.r_[positive[1:], 2], scores)

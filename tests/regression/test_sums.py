@@ -10,7 +10,15 @@ from hypothesis import strategies as st
 
 from fasteval._core.groups import Groups
 from fasteval._core.quantiles import d2_absolute_error, median_error
-from fasteval._core.sums import SQUARED, TARGET_MOMENTS, Sums, sum_errors, unite_terms
+from fasteval._core.sums import (
+    ABSOLUTE,
+    LARGEST,
+    SQUARED,
+    TARGET_MOMENTS,
+    Sums,
+    sum_errors,
+    unite_terms,
+)
 from fasteval.metrics import _sum_formulas as formulas
 from tests.modes import MODES, kernel_mode
 from tests.strategies import arrays, weights
@@ -146,3 +154,12 @@ def test_only_like_summaries_merge():
     ones = np.ones(2)
     with pytest.raises(ValueError, match="same terms"):
         sum_errors(ones, ones, (SQUARED,)).merge(sum_errors(ones, ones, TARGET_MOMENTS))
+
+
+@pytest.mark.parametrize("rows", [1, 100, 200_000])
+def test_bytes_add_up_like_floats(mode, rows):
+    y, predicted = np.random.default_rng(0).integers(0, 256, (2, rows), np.uint8)
+    y[rows // 4 :], predicted[rows // 4 :] = 0, 255  # enough of the largest error to fill 32 bits
+    terms = (LARGEST, SQUARED, ABSOLUTE)
+    got, want = (sum_errors(y.astype(dtype), predicted, terms) for dtype in ("u1", "f8"))
+    assert got.table.tolist() == want.table.tolist()

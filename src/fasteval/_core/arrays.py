@@ -18,6 +18,7 @@ from .errors import invalid_parameter, missing_values
 Array: TypeAlias = NDArray[Any]
 
 _FEW_ROWS, _FEW_COLUMNS = 500, 8  # where working a column at a time begins and ends to pay
+_AS_OBJECTS_GIVE = {"b": "?", "i": "i8", "u": "u8", "f": "f8"}
 
 
 def is_sparse(values: object) -> bool:
@@ -56,7 +57,7 @@ def _converter(kind: type) -> Callable[[Any, str], Array]:
     if package == "polars" and hasattr(kind, "null_count"):
         return lambda values, name: values.to_numpy()
     if package == "pyarrow" and hasattr(kind, "column_names"):
-        return lambda table, name: _from_columns(table, table.columns, name)
+        return _from_arrow_table
     if any(b.__name__ == "DataFrame" and b.__module__.startswith("pandas") for b in kind.__mro__):
         return _from_pandas_frame
     if hasattr(kind, "__array__"):
@@ -84,9 +85,18 @@ def _from_torch(tensor: Any, name: str) -> Array:
 def _from_arrow(column: Any, name: str) -> Array:
     if column.null_count:
         raise missing_values(name)
-    if getattr(column, "num_chunks", 1) > 1 and len(column) > 10_000:
-        column = column.combine_chunks()  # Arrow's allocator spares the page faults
-    return column.__array__()
+    if getattr(column, "num_chunks", 1) <= 1 or len(column) <= 10_000:
+        return column.__array__()
+    # Both ways use Arrow's allocator, which spares the page faults.
+    pyarrow = sys.modules["pyarrow"]
+    is_number = pyarrow.types.is_floating(column.type) or pyarrow.types.is_integer(column.type)
+    if not is_number or 8 * len(column) < column.num_chunks * threads.CHUNK_ROWS:
+        return column.combine_chunks().__array__()
+    parts = [chunk.__array__() for chunk in column.chunks]
+    out = np.frombuffer(pyarrow.allocate_buffer(len(column) * parts[0].itemsize), parts[0].dtype)
+    places = np.split(out, np.cumsum([len(part) for part in parts[:-1]]))
+    threads.map_columns(lambda i: np.copyto(places[i], parts[i]), range(len(parts)), len(out))
+    return out
 
 
 def _from_protocol(values: Any, name: str) -> Array:
@@ -95,17 +105,20 @@ def _from_protocol(values: Any, name: str) -> Array:
 
 def _from_pandas_frame(frame: Any, name: str) -> Array:
     """pandas would make an object of each value in nullable or Arrow columns."""
-    if len(frame) < _FEW_ROWS or all(isinstance(dtype, np.dtype) for dtype in frame.dtypes):
-        return _from_protocol(frame, name)
-    return _from_columns(frame, [column for _, column in frame.items()], name)
+    if len(frame) >= _FEW_ROWS and frame.shape[1] > 1:
+        kinds = {dtype.kind if hasattr(dtype, "numpy_dtype") else "O" for dtype in frame.dtypes}
+        if len(kinds) == 1 and (dtype := _AS_OBJECTS_GIVE.get(kinds.pop())):
+            columns = [column.array for _, column in frame.items()]
+            if not any(column.isna().any() for column in columns):
+                return np.array([column.to_numpy(dtype) for column in columns]).T
+    return _from_protocol(frame, name)
 
 
-def _from_columns(table: Any, columns: list[Any], name: str) -> Array:
-    arrays = [as_array(column, name) for column in columns]
-    kinds = {array.dtype.kind for array in arrays}
-    if len(kinds) == 1 and kinds <= set("biuf"):
-        return np.array(arrays).T
-    return _from_protocol(table, name)
+def _from_arrow_table(table: Any, name: str) -> Array:
+    """Arrow would interleave the columns, which is slower than laying them end to end."""
+    if len(set(table.schema.types)) != 1:
+        return _from_protocol(table, name)
+    return np.array([column.__array__() for column in table.columns]).T
 
 
 def _from_other(values: Any, name: str) -> Array:

@@ -111,6 +111,9 @@ class _Counts:
         """The cells of these labels, in their order. A label that never occurred has no rows."""
         if same_classes(self.classes, labels):
             return self
+        are_whole = self.classes.dtype.kind in "biu" and labels.dtype.kind in "biu"
+        if are_whole and self.classes.tolist() == labels.tolist():
+            return type(self)(labels, self.cells)
         return type(self)(labels, self._take(label_positions(self.classes, labels)))
 
     def _take(self, positions: Array) -> Array:

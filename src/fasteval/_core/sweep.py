@@ -5,18 +5,23 @@ thresholds of group ``g`` are those from ``bounds[g]`` to ``bounds[g + 1]``.
 """
 
 import math
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._kernels import sweep as kernel
 from .._kernels.curves import accumulate
+from .._kernels.hashing import count_by_value
 from .._kernels.piles import Piles
 from . import threads
 from .arithmetic import divide
 from .arrays import Array, check_weight_total, has_huge_integers, require_finite
 from .counts import Outcomes
 from .groups import Groups
+
+_SAMPLE = 256  # scores, among which a tie is likely if there are up to about so many in all:
+_MOST_DISTINCT = 1 << 15
 
 
 class Areas(NamedTuple):
@@ -102,6 +107,20 @@ def rankable(scores: Array, name: str) -> tuple[Array, Array | None]:
     return ranks, distinct
 
 
+def _counted_ties(positive: Array, scores: Array) -> tuple[Array, Array, Array] | None:
+    """The same rows as a few weighted ones, if they have few distinct scores."""
+    sample = slice(0, len(scores), len(scores) // _SAMPLE | 1)
+    if count_by_value(scores[sample], positive[sample], len(scores[sample]) - 1) is None:
+        return None
+    count = partial(count_by_value, most=min(len(scores) // 16, _MOST_DISTINCT))
+    share = -(-len(scores) // threads.thread_count())  # counts are exact, however they are cut
+    parts: Any = threads.map_chunks(count, scores, positive, min_rows=share)
+    if None in parts:
+        return None
+    distinct, counts = map(np.concatenate, zip(*parts, strict=True))
+    return np.arange(len(counts)) & 1, distinct.repeat(2), counts
+
+
 class Sweep:
     """Rows sorted by group and score. Any number of summaries can then be read off them.
 
@@ -122,6 +141,8 @@ class Sweep:
         self._dtype, self._grouped = scores.dtype, groups is not None
         self._is_weighted = weights is not None
         scores, self._ranked = rankable(scores, name)
+        if weights is None and groups is None and 8 * len(scores) >= threads.CHUNK_ROWS:
+            positive, scores, weights = _counted_ties(positive, scores) or (positive, scores, None)
         # A row is far more work here than in a count, so threads pay sooner.
         n_tasks = 4 * len(scores) // threads.CHUNK_ROWS * 4
         self._piles = Piles(
@@ -169,7 +190,7 @@ class Sweep:
             fns, tns = accumulate(tps, fps)
         else:
             scores, tps, fps, _ = self.curve()
-            fns, tns = tps[-1] - tps, fps[-1] - fps
+            fns, tns = threads.map_columns(lambda side: side[-1] - side, (tps, fps), len(tps))
         return scores, Outcomes(tns, fps, fns, tps)
 
     def _thresholds(self, cumulative: bool) -> tuple[Array, Array, Array, Array | None]:

@@ -103,6 +103,13 @@ def map_tasks(function: Callable[[Item], Result], items: Iterable[Item]) -> list
     return results
 
 
+def map_columns(
+    function: Callable[[Item], Result], columns: Iterable[Item], n_rows: int
+) -> list[Result]:
+    """Call ``function`` on each column: on the pool, if they are long enough to pay for that."""
+    return map_tasks(function, columns) if n_rows > CHUNK_ROWS else list(map(function, columns))
+
+
 def chunk_slices(n_rows: int, min_rows: int = 0) -> list[slice]:
     """Near-equal slices of the rows. They never depend on the thread count, so no result does."""
     count = max(1, min(-(-n_rows // max(CHUNK_ROWS, min_rows)), MAX_CHUNKS))

@@ -3,11 +3,12 @@
 cimport cython
 cimport numpy as cnp
 from cpython.ref cimport PyObject
-from libc.stdint cimport uint8_t, uint32_t, uintptr_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uintptr_t
 from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memcpy
 
-from .columns cimport INT32, output
+from .columns cimport BLOCK, INT32, INT64, Column, column, output, read_bytes
+from .cpu cimport prefetch
 
 import numpy as np
 
@@ -126,30 +127,67 @@ cdef inline int _code_rows(
     int32_t* out,
 ) except -1 nogil:
     cdef Py_ssize_t i
-    for i in range(n):
-        out[i] = _code(table, data + i * stride, size, True)
+    if size == 8:  # a constant size turns the hash into one load
+        for i in range(n):
+            out[i] = _code(table, data + i * stride, 8, True)
+    else:
+        for i in range(n):
+            out[i] = _code(table, data + i * stride, size, True)
     return 0
+
+
+cdef cnp.ndarray _distinct(Dictionary table, dtype):
+    cdef cnp.ndarray distinct = np.zeros(table.count, dtype)
+    cdef Py_ssize_t i, size = cnp.PyArray_ITEMSIZE(distinct)
+    for i in range(table.count):
+        memcpy(cnp.PyArray_BYTES(distinct) + i * size, table.entries[i].data, size)
+    return distinct
 
 
 def number_records(cnp.ndarray values not None):
     """The code of each row, and the distinct values. Rows are equal if their bytes are."""
     if cnp.PyArray_NDIM(values) != 1 or values.dtype.hasobject:
         raise ValueError("expected a vector of fixed-size values")
-    cdef Py_ssize_t n = len(values), size = cnp.PyArray_ITEMSIZE(values), i
+    cdef Py_ssize_t n = len(values), size = cnp.PyArray_ITEMSIZE(values)
     cdef Py_ssize_t stride = cnp.PyArray_STRIDE(values, 0)
     cdef const char* data = cnp.PyArray_BYTES(values)
     cdef Dictionary table = Dictionary()
     codes = np.empty(n, np.int32)
     cdef int32_t* out = <int32_t*>output(codes, n, INT32)
     with nogil:
-        if size == 8:
-            _code_rows(table, data, stride, 8, n, out)
-        else:
-            _code_rows(table, data, stride, size, n, out)
-    cdef cnp.ndarray distinct = np.zeros(table.count, values.dtype)
-    for i in range(table.count):
-        memcpy(cnp.PyArray_BYTES(distinct) + i * size, table.entries[i].data, size)
-    return codes, distinct
+        _code_rows(table, data, stride, size, n, out)
+    return codes, _distinct(table, values.dtype)
+
+
+def count_by_value(values, labels, Py_ssize_t most):
+    """The distinct numbers, and for each how many rows have the label 0, then how many have 1.
+
+    None as soon as there are more than ``most``, or a label is neither.
+    """
+    cdef Column source = column(values, -1), flags = column(labels, source.size)
+    cdef Dictionary table = Dictionary()
+    while 1 << (64 - table.shift) < min(most, 1 << 15):  # a collision costs a mispredicted branch
+        table._grow()
+    counts = np.zeros(2 * max(most, 0), np.int64)
+    cdef int64_t* cells = <int64_t*>output(counts, -1, INT64)
+    cdef int32_t[BLOCK] codes
+    cdef uint8_t[BLOCK] positive
+    cdef uint64_t bits = 0
+    cdef Py_ssize_t start, n, i, size = values.itemsize
+    with nogil:
+        for start from 0 <= start < source.size by BLOCK:
+            n = min(<Py_ssize_t>BLOCK, source.size - start)
+            _code_rows(table, source.data + start * source.stride, source.stride, size, n, codes)
+            read_bytes(&flags, start, n, positive, &bits)
+            if table.count > most or bits > 1:
+                break
+            for i in range(n):
+                cells[2 * codes[i] + positive[i]] += 1
+                prefetch(source.data + (start + BLOCK + i) * source.stride)
+                prefetch(flags.data + (start + BLOCK + i) * flags.stride)
+    if table.count > most or bits > 1:
+        return None
+    return _distinct(table, values.dtype), counts[:2 * table.count]
 
 
 def number_objects(list values not None):

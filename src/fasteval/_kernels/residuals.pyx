@@ -7,11 +7,11 @@ bad input without a pass of its own.
 cimport numpy as cnp
 from libc.float cimport DBL_EPSILON, DBL_MAX
 from libc.math cimport NAN, fabs
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from . cimport totals as table
-from .columns cimport BLOCK, DOUBLE, INT64, UINT64, Column, output, read_doubles
+from .columns cimport BLOCK, DOUBLE, INT64, UINT8, UINT64, Column, output, read_doubles
 from .cpu cimport aligned, avx2, avx512, use_avx2, use_avx512
 from .deviance cimport deviances
 from .elementary cimport ROUNDER, from_bits, log1p, to_bits
@@ -21,10 +21,12 @@ cnp.import_array()
 
 cdef enum:
     TILE = 512
+    BYTE_TILE = 1 << 16  # so many squares of bytes fit 32 bits
 
 ctypedef struct Job:
     Matrix y, predicted
     bint flat  # both are C-ordered, so a block can hold whole rows
+    bint in_bytes  # both are plain vectors of them, and the terms need only the errors' sizes
     const double* origins  # with the axes (groups, target or error, outputs)
     bint done
 
@@ -214,8 +216,39 @@ cdef inline void _add_terms(
             table.add(totals, index, width, field + 1, weighted, values)
 
 
+cdef inline void _sum_bytes(Totals* totals, Job* job) noexcept nogil:
+    """Bytes, such as pixels, have errors whose sizes are bytes too: a vector holds eight times as
+    many of them as of doubles."""
+    cdef const uint8_t* y = <const uint8_t*>job.y.first.data
+    cdef const uint8_t* predicted = <const uint8_t*>job.predicted.first.data
+    cdef uint8_t size, largest = 0
+    cdef uint32_t sizes, squares
+    cdef double absolute = 0, squared = 0
+    cdef Py_ssize_t start, i
+    for start from 0 <= start < totals.size by BYTE_TILE:
+        sizes = squares = 0
+        for i in range(start, min(start + BYTE_TILE, totals.size)):
+            size = max(y[i], predicted[i]) - min(y[i], predicted[i])
+            largest = max(largest, size)
+            sizes += size
+            squares += <uint16_t>(size * size)
+        absolute += sizes
+        squared += squares
+    totals.table[0] = totals.table[1] = totals.size
+    for i in range(totals.n_terms):
+        totals.table[table.FIRST_TERM + i] = (
+            squared if totals.terms[i].kind == table.SQUARED
+            else absolute if totals.terms[i].kind == table.ABSOLUTE
+            else largest
+        )
+    job.done = True
+
+
 cdef inline void _sum_blocks(Totals* totals, Job* job) noexcept nogil:
     """Leaves ``job.done`` unset if a group is out of range."""
+    if job.in_bytes:
+        _sum_bytes(totals, job)
+        return
     cdef Block block
     cdef Py_ssize_t most = min(job.y.width, <Py_ssize_t>TILE) if job.flat else 1
     cdef Py_ssize_t start, index, width, rows = TILE // most
@@ -242,6 +275,10 @@ cdef inline bint _is_flat(const Matrix* source) noexcept:
     return source.width > 1 and source.first.stride == source.width * source.step
 
 
+cdef inline bint _is_bytes(const Matrix* source) noexcept:
+    return source.width == 1 and source.first.kind == UINT8 and source.first.stride == 1
+
+
 cdef object _start(Totals* totals, Job* job, tuple terms, y_true, y_pred, weights, groups):
     job.y = matrix(y_true, -1, -1)
     job.predicted = matrix(y_pred, job.y.first.size, job.y.width)
@@ -261,7 +298,11 @@ def sum_terms(tuple terms, origins, y_true, y_pred, weights, groups):
     cdef Py_ssize_t i
     result = _start(&totals, &job, terms, y_true, y_pred, weights, groups)
     cdef bint has_outputs = cnp.PyArray_NDIM(y_true) == 2
+    job.in_bytes = (
+        weights is None and groups is None and _is_bytes(&job.y) and _is_bytes(&job.predicted)
+    )
     for i in range(totals.n_terms):
+        job.in_bytes &= totals.terms[i].kind in (table.SQUARED, table.ABSOLUTE, table.LARGEST)
         job.flat &= totals.terms[i].kind != table.LARGEST
         if totals.terms[i].kind == table.TARGET or totals.terms[i].kind == table.ERROR:
             if i + 1 == totals.n_terms:

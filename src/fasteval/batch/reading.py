@@ -43,8 +43,8 @@ def read_rows(plan: Plan, batch: Batch) -> Rows:
 
 
 def _each(function: Callable[[Any], Any], items: Any, n_rows: int) -> list[Any]:
-    is_large = n_rows > threads.CHUNK_ROWS and len(items) > 2
-    return threads.map_tasks(function, items) if is_large else list(map(function, items))
+    """With two columns or one, the threads do better to share the rows of each."""
+    return threads.map_columns(function, items, n_rows if len(items) > 2 else 0)
 
 
 def _missing(plan: Plan, batch: Batch) -> Array | None:

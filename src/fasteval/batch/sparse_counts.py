@@ -12,6 +12,7 @@ from .._core.arithmetic import remainder
 from .._core.arrays import Array
 from .._core.classes import label_positions
 from .._core.counts import ClassCounts, Outcomes
+from .._core.groups import Groups
 from .keys import Keyed, join_classes
 
 
@@ -26,6 +27,11 @@ class SparseCounts:
         cls, truth: Array, guess: Array, classes: Array, weights: Array | None, groups: Keyed
     ) -> "SparseCounts":
         n_groups = len(groups.keys)
+        if n_groups * len(classes) <= len(truth):  # a full table is then no larger, and quicker
+            full = ClassCounts.of(truth, guess, weights, Groups(groups.codes, n_groups))
+            cells = full.select(np.arange(len(classes))).cells.reshape(4, -1)
+            used = np.flatnonzero(cells[1:].any(axis=0))
+            return cls(classes, ClassCounts(used, cells.take(used, axis=1)), n_groups)
         dtype = np.int32 if n_groups * len(classes) < 2**31 else np.int64
         starts = np.multiply(groups.codes, len(classes), dtype=dtype)
         return cls(classes, ClassCounts.of(starts + truth, starts + guess, weights), n_groups)

@@ -258,6 +258,6 @@ def _one_vs_one(codes: Array, columns: Array, scores: Array, weighted: bool) -> 
         shares[own] = 0
         return (shares * sweep.roc_auc(areas)).sum(), shares.sum()
 
-    run: Any = threads.map_tasks if 8 * n_rows > threads.CHUNK_ROWS else map
-    totals, shares = zip(*run(against_each, range(n_classes)), strict=True)
+    found = threads.map_columns(against_each, range(n_classes), 8 * n_rows)
+    totals, shares = zip(*found, strict=True)
     return sum(totals) / sum(shares)

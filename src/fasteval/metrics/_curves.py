@@ -6,6 +6,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._core import threads
 from .._core.arrays import Array
 from .._core.errors import warn, warn_undefined
 from .._core.labels import Coded
@@ -44,11 +45,15 @@ def _from_infinity(thresholds: Array) -> Array:
     return np.concatenate((_INFINITY, thresholds), dtype=float)
 
 
+def _write_shares(counts: Array, total: float, out: Array) -> None:
+    threads.map_chunks(lambda part, shares: np.divide(part, total, shares), counts, out)
+
+
 def _rates_from_zero(counts: Array, kind: str, rate: str) -> Array:
     rates = np.empty(len(counts) + 1)
     if counts[-1] > 0:
         rates[0] = 0
-        np.divide(counts, counts[-1], rates[1:])
+        _write_shares(counts, counts[-1], rates[1:])
     else:
         warn_undefined(f"No {kind} samples in y_true, so the {rate} rate is NaN.")
         rates.fill(np.nan)
@@ -153,9 +158,9 @@ def precision_recall_curve(
     predicted = np.add(tps, fps, fps)
     if sample_weight is not None:
         predicted[predicted == 0] = np.inf  # negative weights can cancel; the precision is then 0
-    np.divide(tps[::-1], predicted[::-1], precision[:-1])
+    threads.map_chunks(np.divide, tps[::-1], predicted[::-1], precision[:-1])
     if tps[-1]:
-        np.divide(tps[::-1], tps[-1], recall[:-1])
+        _write_shares(tps[::-1], tps[-1], recall[:-1])
     else:
         warn("No positive class found in y_true, so the recall is 1 at every threshold.")
         recall[:-1] = 1
@@ -183,7 +188,7 @@ def det_curve(
         raise ValueError(f"A DET curve needs two classes in y_true, got {n_classes}.")
     thresholds, tps, fps, _ = sweep.curve()
     thresholds = _from_infinity(thresholds)
-    tps, fps = np.concatenate((_ORIGIN, tps)), np.concatenate((_ORIGIN, fps))
+    tps, fps = threads.map_columns(lambda s: np.concatenate((_ORIGIN, s)), (tps, fps), len(tps))
     if drop_intermediate:
         thresholds, tps, fps = _thinned(thresholds, tps, fps, keep_bends=False)
     positives, negatives = tps[-1], fps[-1]
