@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from . import suites
-from .harness import OURS, REFERENCE, agree, measure, suite_cases
+from .harness import OURS, REFERENCE, agree, dismiss_joblib, measure, suite_cases
 
 HEADER = (
     f"{'case':<58}{'rows':>11}{'fasteval':>11}{'x sklearn':>17}{'x peer':>14}  "
@@ -141,6 +141,8 @@ def main():
                 failures += not timed
         if arguments.json:
             arguments.json.write_text(json.dumps(rows, indent=1))
+    for worker in workers.values():
+        worker.submit(dismiss_joblib)
     misses = sorted((row for row in rows if margin(row) < 1 or row["too_much_memory"]), key=margin)
     print(
         f"\n{len(rows) - len(misses)} of {len(rows)} cases meet their targets. Misses, worst first:"

@@ -22,6 +22,7 @@ from types import SimpleNamespace
 import numpy as np
 import pyarrow as pa
 import sklearn.metrics
+from scipy.sparse import csr_array
 
 from fasteval import evaluate, metrics
 from fasteval.model_selection import GroupKFold, StratifiedKFold, train_test_split
@@ -46,6 +47,7 @@ def sample(rows):
         text=pa.chunked_array([pa.array(["a", "b", "c", "d"]).take(labels)]),
         items=score.tolist(),
         tags=np.stack([truth, labels % 2, guesses % 2], axis=1),
+        sparse_tags=csr_array(np.stack([truth, labels % 2], axis=1)),
         matrix=np.stack([score, 1 - score, score / 2], axis=1),
     )
 
@@ -79,6 +81,8 @@ FAMILIES = {
     "strata": lambda d: next(StratifiedKFold(2).split(d.score, d.truth)),
     "balance": lambda d: next(GroupKFold(2).split(d.score, groups=d.groups)),
     "resample": intervals,
+    "sparse": lambda d: metrics.hamming_loss(d.sparse_tags, d.sparse_tags),
+    "extremes": lambda d: metrics.top_k_accuracy_score(d.truth, d.score, k=1),
     "refusal": refused,
 }
 
@@ -115,7 +119,7 @@ def many_rows():
         np.testing.assert_allclose(ours, expected, rtol=1e-11)
 
 
-def leaks(call, calls=1_000_000, seconds=15):
+def leaks(call, calls=1_000_000):
     """Memory and reference counts after many calls, against those after the first 10,000."""
     data = sample(32)
     # Not float64: NumPy itself gains a reference to it in every np.zeros(n), which costs no memory.
@@ -129,17 +133,15 @@ def leaks(call, calls=1_000_000, seconds=15):
 
     for _ in range(10_000):
         call(data)
-    before, done, stop = usage(), 0, time.process_time() + seconds
-    while done < calls and time.process_time() < stop:
-        for _ in range(1000):
-            call(data)
-        done += 1000
+    before = usage()
+    for _ in range(calls):
+        call(data)
     resident, blocks, references = (new - old for new, old in zip(usage(), before, strict=True))
     references = abs(references).max()
     report = (
-        f"{done:,} calls: {resident // 1024:+} KiB, {blocks:+} objects, {references} references"
+        f"{calls:,} calls: {resident // 1024:+} KiB, {blocks:+} objects, {references} references"
     )
-    assert resident < MIB and max(blocks, references) < done / 100, report
+    assert resident < MIB and max(blocks, references) < 1000, report
     return report
 
 

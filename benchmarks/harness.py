@@ -101,6 +101,13 @@ def measure(suite, index, library, budget, patience=0):
     return Measurement(min(first, seconds), extra_bytes, answer)
 
 
+def dismiss_joblib():
+    """A process cannot exit until joblib's idle workers do, by default after five minutes."""
+    from joblib.externals.loky import get_reusable_executor
+
+    get_reusable_executor(reuse=True).shutdown()
+
+
 def _best_time(call, budget):
     best, number, stop = np.inf, 1, time.perf_counter() + budget
     while (start := time.perf_counter()) < stop:

@@ -106,7 +106,7 @@ def _case(function, family, form, rows):
         calls = {library: partial(_at_thresholds, name) for library, name in PACKAGES.items()}
     if family in (LABELS, SCORES, VALUES) and untuned.has_peers(form):
         calls |= peers.calls(function, options, binary, weighted=form == "weights")
-    data = _curve if function == "auc" else partial(untuned.data, family)
+    data = _curve if function == "auc" else partial(untuned.data_for, function, family)
     return Case(
         f"{function}: {family}, {form}",
         rows,

@@ -3,7 +3,6 @@
 from functools import partial
 from importlib import import_module
 
-import joblib
 import numpy as np
 from sklearn import datasets
 from sklearn.decomposition import PCA
@@ -25,9 +24,6 @@ wide = partial(datasets.make_classification, 20_000, 200, n_informative=30, rand
 
 FIVE_SCORERS = ["accuracy", "precision", "recall", "f1", "roc_auc"]
 NEIGHBORS = {"n_neighbors": [1, 3, 5, 7, 9], "metric": ["euclidean", "manhattan"]}
-
-# The harness's processes wait at exit for joblib's idle workers, by default for five minutes.
-joblib.parallel_config(backend="loky", idle_worker_timeout=15)
 
 
 def both_job_counts(prepare, packages):

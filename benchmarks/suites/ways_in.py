@@ -41,7 +41,7 @@ def _usual_form(name):
 def _data(name, form, rows):
     if form == "multilabel":
         return *(side.reshape(-1, 4) for side in untuned.data(LABELS, "bool", rows)), {}
-    y_true, y_pred, *weights = untuned.data(_family(name), form, rows)
+    y_true, y_pred, *weights = untuned.data_for(name, _family(name), form, rows)
     return y_true, y_pred, dict(*weights)
 
 
