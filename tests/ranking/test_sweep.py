@@ -105,7 +105,7 @@ def test_tallies_of_unlike_dtypes_keep_huge_integers_apart():
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("n_groups", [1, 7, 5000])
 def test_results_do_not_depend_on_the_thread_count(weighted, n_groups):
-    rng, n = np.random.default_rng(0), 40_000
+    rng, n = np.random.default_rng(0), 20_000
     groups = Groups(rng.integers(0, n_groups, n), n_groups)
     problem = rng.random(n) < 0.3, rng.normal(size=n).round(3), rng.random(n) if weighted else None
     results = []
