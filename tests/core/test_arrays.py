@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -57,6 +59,11 @@ def test_tables_keep_their_values_and_refuse_nulls(table, rows):
 def test_the_length_of_a_frame_does_not_change_its_dtype(dtype):
     frame = pd.DataFrame(np.ones((700, 2))).astype(dtype)
     assert_array_equal(as_numbers(frame, "y")[:3], as_numbers(frame[:3], "y"), strict=True)
+
+
+@pytest.mark.parametrize(("first", "other"), list(permutations([1, 1.0, True], 2)))
+def test_a_list_of_two_types_is_not_uniform(first, other):
+    assert uniform_array([first, other]) is None
 
 
 ITEMS = st.one_of(

@@ -67,6 +67,20 @@ def test_text_in_every_container(container, values):
     assert_coded(encode(TEXT_CONTAINERS[container](values), "y"), values)
 
 
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.string_view()])
+@pytest.mark.parametrize("as_dictionary", [False, True])
+def test_arrow_slices_start_at_their_offset(kind, as_dictionary):
+    """Views hold up to 12 bytes inline, and longer text in any of several buffers."""
+    values = [f"{row % 997:0{11 + row % 3}}" for row in range(20_000)]
+    column = pa.array([None, "cut off", *values, None], kind)
+    column = column.dictionary_encode() if as_dictionary else column
+    assert_coded(encode(column[2:-1], "y"), values)
+    with pytest.raises(ValueError, match="missing"):
+        encode(column[10_002:], "y")
+    with pytest.raises(ValueError, match="missing"):
+        encode(pa.array(["a"] * 16 + ["b", None], kind)[16:], "y")
+
+
 @pytest.mark.parametrize("container", TEXT_CONTAINERS)
 def test_missing_text_is_refused_by_name(container):
     with pytest.raises(ValueError, match="y contains NaN or missing"):

@@ -167,7 +167,7 @@ def test_long_runs_of_ordered_or_equal_scores(mode, dtype, weighted, distinct):
 
 
 @pytest.mark.parametrize("dtype", ["?", "i2", "f2", "f4", "f8", "u8", "g"])
-@pytest.mark.parametrize("late_scores", [0, 2000])
+@pytest.mark.parametrize("late_scores", [0, 2000, 5000])
 def test_counted_ties_give_what_a_sort_does(mode, dtype, late_scores):
     rng = np.random.default_rng(0)
     scores = np.r_[rng.integers(0, 40, 40_000), np.arange(late_scores)].astype(dtype)[::-1]

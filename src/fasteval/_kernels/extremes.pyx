@@ -1,7 +1,7 @@
 """The range of a column of numbers, from one pass."""
 
 from libc.math cimport NAN
-from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t
+from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t, uint64_t
 
 from .columns cimport BLOCK, Column, column, read_doubles
 from .cpu cimport aligned, avx2, avx512, use_avx2, use_avx512
@@ -24,7 +24,7 @@ cdef inline void _widen(const Column* source, Range* found) noexcept nogil:
         for i in range(n):
             bits = to_bits(values[i])
             low, high = min(low, in_order(bits)), max(high, in_order(bits))
-            least = min(least, ((bits & INT64_MAX) - 1) & INT64_MAX)
+            least = min(least, <int64_t>((<uint64_t>bits - 1) & INT64_MAX))
     found[0] = Range(low, high, least)
 
 
