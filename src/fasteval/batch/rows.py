@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._core import threads
 from .._core.arrays import Array
 from .._core.labels import Coded
 from .keys import Keyed, join_coded, join_keyed, trimmed
@@ -40,7 +41,9 @@ def join_rows(parts: Sequence[Rows]) -> Rows:
         return parts[0]
     if len({WEIGHTS in part for part in parts}) > 1:  # as an evaluator's batches may
         parts = [{WEIGHTS: np.broadcast_to(True, len(part[GROUPS]))} | part for part in parts]
-    return {field: _join([part[field] for part in parts], field) for field in parts[0]}
+    fields, n_rows = list(parts[0]), sum(len(next(iter(part.values()))) for part in parts)
+    columns = threads.map_columns(lambda f: _join([part[f] for part in parts], f), fields, n_rows)
+    return dict(zip(fields, columns, strict=True))
 
 
 def _join(columns: Sequence[Any], field: Field) -> Any:
@@ -64,7 +67,10 @@ def take_rows(rows: Rows, chosen: Array) -> Rows:
 
 def copy_rows(rows: Rows) -> Rows:
     """Rows that stay as they are if the user's arrays change. Codes are always our own."""
-    return {field: c.copy() if isinstance(c, np.ndarray) else c for field, c in rows.items()}
+    arrays = {field: column for field, column in rows.items() if isinstance(column, np.ndarray)}
+    # Fresh memory is slow to touch, so threads pay sooner.
+    copies = threads.map_columns(np.ndarray.copy, arrays.values(), 4 * len(rows[GROUPS]))
+    return rows | dict(zip(arrays, copies, strict=True))
 
 
 class Heap:

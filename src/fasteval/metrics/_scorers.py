@@ -34,9 +34,9 @@ class Scorer(private._Scorer):
         # scikit-learn's own cache would hand one class's column to a scorer of the other.
         shared = private.scoring_cache(method_caller)
         if shared is None:
-            return _Scoring(Responses(estimator, X), y_true, False).score(self, params)
+            return _Scoring(Responses(estimator, X), y_true, has_several=False).score(self, params)
         if _Scoring not in shared:
-            shared[_Scoring] = _Scoring(Responses(estimator, X), y_true, True)
+            shared[_Scoring] = _Scoring(Responses(estimator, X), y_true, has_several=True)
         return shared[_Scoring].score(self, params)
 
 
@@ -54,7 +54,7 @@ def _default_pos_label(metric: Callable[..., Any]) -> Any:
 class _Scoring:
     """Scores of one estimator on one set of rows, which share its responses and their counts."""
 
-    def __init__(self, responses: Responses, y_true: Any, has_several: bool) -> None:
+    def __init__(self, responses: Responses, y_true: Any, *, has_several: bool) -> None:
         self._has_several = has_several  # a lone metric may have a shorter way than counting
         self._responses = responses
         self._y_true = y_true
@@ -98,7 +98,8 @@ class MultiScorer(private._MultimetricScorer):
         self, responses: Responses, /, *targets: Any, **params: Any
     ) -> dict[str, Any]:
         """Score on ``y_true``, which scorers of unsupervised estimators do without."""
-        scoring = _Scoring(responses, targets[0], len(self._scorers) > 1) if targets else None
+        has_several = len(self._scorers) > 1
+        scoring = _Scoring(responses, *targets, has_several=has_several) if targets else None
         scores = {}
         for name, own in self._routed(params).items():
             scorer = self._scorers[name]
