@@ -108,6 +108,6 @@ def tolerance(form):
 @lru_cache(1)
 def groups(rows, lopsided):
     """Groups of about 50 rows. If lopsided, half of all rows are in one."""
-    codes = np.random.default_rng(2).integers(0, max(rows // (100 if lopsided else 50), 3), rows)
+    codes = np.random.default_rng(2).integers(0, max(rows // (100 if lopsided else 50), 6), rows)
     codes[::2] *= not lopsided
     return codes
