@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
+from fasteval import evaluate
 from fasteval._core.arrays import as_array, as_numbers, in_row_order, value_range
 from fasteval._kernels.extremes import extremes
 from fasteval._kernels.lists import uniform_array
@@ -89,3 +90,10 @@ def test_arrow_chunks_are_joined_in_order(mode, dtype):
     values = np.random.default_rng(0).integers(-9, 9, 20_000).astype(dtype)
     column = pa.chunked_array(np.split(values, [5, 5, 12_000])).slice(2)
     assert_array_equal(as_array(column, "y"), values[2:], strict=True)
+
+
+def test_the_range_of_long_doubles_is_exact():
+    values = np.nextafter(np.array([0, 1], "g"), np.array([-1, 2], "g"))
+    assert value_range(values) == tuple(values)
+    with pytest.raises(ValueError, match="must be a probability"):
+        evaluate({"y": [0, 1], "p": values}, "y", "p", metrics="log_loss")

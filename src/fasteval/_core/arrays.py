@@ -203,7 +203,9 @@ def as_vector(array: Array, name: str) -> Array:
 
 
 def value_range(numbers: Array) -> tuple[float, float]:
-    """The lowest and the highest number, as float64. Both are NaN if any is, or there are none."""
+    """The lowest and the highest number. Both are NaN if any is, or if there are none."""
+    if numbers.dtype.char == "g" and numbers.size:  # the kernel would round them to float64
+        return numbers.min(), numbers.max()
     if numbers.ndim > 1:
         numbers = numbers.reshape(-1, order="A")
     if len(numbers) <= threads.CHUNK_ROWS:

@@ -125,7 +125,6 @@ def _require_within(batch: Batch, name: str, values: Array, low: Any, high: Any,
         return
     if (missing := missing_rows(values)) is not None:
         raise _missing_cell(batch, name, int(missing.argmax()))
-    # Nothing is found if only the range's rounding to float64 has overflowed.
     for place in np.argwhere((values < np.longdouble(low)) | (values > np.longdouble(high)))[:1]:
         raise ValueError(f"{batch.locate(place[0], name)} must be {what}, got {values[*place]}.")
 
